@@ -1,0 +1,2 @@
+name: distilbert/distilroberta-base
+lr: 4e-5

@@ -1,0 +1,2 @@
+name: answerdotai/ModernBERT-base
+lr: 5e-5

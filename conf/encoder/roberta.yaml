@@ -1,0 +1,2 @@
+name: FacebookAI/roberta-base
+lr: 2e-5

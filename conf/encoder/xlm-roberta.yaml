@@ -1,0 +1,2 @@
+name: FacebookAI/xlm-roberta-base
+lr: 2e-5

@@ -1,0 +1,12 @@
+# Types and plain defaults are in src/polyhead/config/schema.py; docs/settings.md explains them.
+defaults:
+  - train_schema
+  - _self_
+  - task: sentiment
+  - encoder: minilm
+  - experiment: null
+
+out: checkpoints/${task.name}
+
+trainer:
+  lr: ${encoder.lr}

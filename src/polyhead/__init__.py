@@ -1,0 +1,25 @@
+"""Transformer encoders with task heads, trained by one Hydra-configured trainer."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from polyhead.errors import PolyheadError
+
+if TYPE_CHECKING:
+    from polyhead.serving.predictor import Predictor
+
+__all__ = ["PolyheadError", "load"]
+
+
+def load(path: str | PathLike[str], device: str = "auto", precision: str = "auto") -> "Predictor":
+    """Open a checkpoint. `device` is auto, cpu or cuda; `precision` is auto, fp32 or bf16."""
+    from polyhead.config.schema import Device, Precision
+    from polyhead.serving.manifest import Manifest
+
+    folder = Path(path).expanduser()
+    manifest = Manifest.load(folder)
+
+    from polyhead.modeling.runtime import load_predictor
+
+    return load_predictor(folder, manifest, Device(device), Precision(precision))

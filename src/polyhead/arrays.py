@@ -1,0 +1,92 @@
+"""What passes between a task's codec and the model: plain NumPy arrays, without padding."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Window(NamedTuple):
+    """One sequence that the encoder reads, special tokens included."""
+
+    ids: Array
+    types: Array
+
+
+@dataclass(slots=True)
+class Example:
+    """One record, ready for the model. A record with no text has no windows."""
+
+    windows: list[Window]
+    reads: Array
+    """The tokens whose vectors the head reads: rising positions in the windows laid end to end."""
+    extras: dict[str, Array] = field(default_factory=dict)
+    """The head's other inputs, and the gold. A batch joins each along its first axis."""
+    weight: float = 1.0
+    """This example's share of the count that a step's summed loss is divided by."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(window.ids) for window in self.windows)
+
+
+@dataclass(slots=True)
+class Tokens:
+    """Windows laid end to end: all that the encoder needs."""
+
+    ids: Array  # (tokens,)
+    types: Array  # (tokens,)
+    lengths: Array  # (windows,)
+    reads: Array  # (reads,)
+
+    def split(self, budget: int) -> Iterator["Tokens"]:
+        """Cut between windows into parts of about `budget` tokens."""
+        ends = self.lengths.cumsum()
+        for part in runs(self.lengths.tolist(), budget):
+            start, stop = ends[part.start] - self.lengths[part.start], ends[part.stop - 1]
+            reads = self.reads[(start <= self.reads) & (self.reads < stop)] - start
+            yield Tokens(self.ids[start:stop], self.types[start:stop], self.lengths[part], reads)
+
+
+@dataclass(slots=True)
+class Batch:
+    """Examples joined for one pass through the encoder and a head."""
+
+    tokens: Tokens
+    inputs: dict[str, Array]
+    """The examples' extras, and `read_counts`: how many of the vectors belong to each example."""
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> Self:
+        windows = [window for example in examples for window in example.windows]
+        read_counts = np.array([len(example.reads) for example in examples])
+        sizes = np.array([example.size for example in examples])
+        tokens = Tokens(
+            ids=np.concatenate([window.ids for window in windows], dtype=np.int64),
+            types=np.concatenate([window.types for window in windows], dtype=np.int64),
+            lengths=np.array([len(window.ids) for window in windows]),
+            reads=np.concatenate([example.reads for example in examples]) + starts(sizes).repeat(read_counts),
+        )
+        extras = {name: np.concatenate([example.extras[name] for example in examples]) for name in examples[0].extras}
+        return cls(tokens, {"read_counts": read_counts, **extras})
+
+
+def starts(lengths: Array) -> Array:
+    """Where each item begins when items of these lengths are laid end to end."""
+    return lengths.cumsum() - lengths
+
+
+def runs(sizes: Sequence[int], budget: int) -> Iterator[slice]:
+    """Cut items into consecutive runs of at most `budget` in all. A larger item stands alone."""
+    start = total = 0
+    for index, size in enumerate(sizes):
+        if index > start and total + size > budget:
+            yield slice(start, index)
+            start, total = index, 0
+        total += size
+    if sizes:
+        yield slice(start, len(sizes))

@@ -1,0 +1,54 @@
+"""Add a prediction to each row of a file or of standard input.
+
+examples:
+  echo 'what a lovely day' | polyhead predict checkpoint=checkpoints/sentiment
+  polyhead predict checkpoint=checkpoints/sentiment input=tweets.xlsx output=labelled.csv
+
+settings:
+  checkpoint=DIR          a training run's out folder
+  input=FILE              .csv, .tsv, .xlsx, .jsonl, .parquet or .txt
+                          (default: standard input, as JSON Lines or one text a line)
+  output=FILE             .jsonl, .csv or .tsv (default: JSON Lines on standard output)
+  data.columns.text=NAME  the column that holds a field (default: as in training)
+  data.sheet=NAME         the sheet of a workbook
+  device=cpu|cuda         and precision=fp32|bf16 (default: the fastest)
+"""
+
+import io
+import sys
+from itertools import chain, islice
+from pathlib import Path
+
+from tqdm import tqdm
+
+from polyhead.config.schema import PredictConfig
+from polyhead.errors import require
+
+SCHEMA = PredictConfig
+
+
+def run(config: PredictConfig) -> None:
+    from polyhead.data import sources, writing
+    from polyhead.serving.manifest import Manifest
+    from polyhead.serving.predictor import columns_for
+
+    source, output = config.input or sources.STDIN, config.output and Path(config.output).expanduser()
+    if output:
+        writing.check_output(output)
+        require(output.resolve() != Path(source).expanduser().resolve(), "output would overwrite input.")
+    require(config.input or not sys.stdin.isatty(), "name a file with input=FILE, or pipe text in.")
+    folder = Path(config.checkpoint).expanduser()
+    manifest = Manifest.load(folder)
+    rows = sources.read(source, columns_for(manifest, config.data.columns, gold=False), config.data.sheet)
+    first = list(islice(rows, 1))  # a wrong file fails before torch loads
+
+    from polyhead.modeling.runtime import load_predictor
+
+    predicted = load_predictor(folder, manifest, config.device, config.precision).stream(chain(first, rows))
+    if output:
+        writing.write_file(output, tqdm(predicted, unit="row", disable=None, leave=False))
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        writing.write_json_lines(sys.stdout, predicted)
+        sys.stdout.flush()

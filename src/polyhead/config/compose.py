@@ -1,0 +1,105 @@
+"""Hydra's composition, with plain words for its errors and file names taken as typed."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from hydra import compose as hydra_compose
+from hydra import initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
+
+from polyhead import tasks
+from polyhead.config.schema import EvaluateConfig, PredictConfig, TrainConfig
+from polyhead.errors import PolyheadError, first_line, require, suggest
+
+Config = TypeVar("Config")
+
+_PACKAGE = Path(__file__).parents[1]
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"  # a wheel; a checkout
+_NAMES: dict[type, str] = {TrainConfig: "train", EvaluateConfig: "evaluate", PredictConfig: "predict"}
+_GROUPS = ("task", "encoder", "experiment")
+# Hydra's grammar would reject `answers (1).csv`, and read `a,b.csv` as a sweep.
+_LITERAL = re.compile(r"out|checkpoint|input|output|encoder\.name|data\.(train|dev|test|sheet|group|columns\..+)")
+
+
+def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | None = None) -> Config:
+    """`config_dir` holds the user's own `task/`, `encoder/` and `experiment/` files."""
+    store = ConfigStore.instance()
+    store.store(f"{_NAMES[schema]}_schema", schema)
+    for kind in tasks.KINDS:
+        store.store(kind, tasks.settings_class(kind), group="kind", package="task")
+    arguments = [_literal(override) for override in overrides]
+    if config_dir:
+        require(config_dir.is_dir(), f"{config_dir}: there is no such folder.")
+        arguments.append(f"hydra.searchpath=[{_quoted(f'file://{config_dir.resolve()}')}]")
+
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        try:
+            return cast(Config, OmegaConf.to_object(hydra_compose(_NAMES[schema], arguments)))
+        except (HydraException, OmegaConfBaseException) as error:
+            raise PolyheadError(_explain(error, _NAMES[schema], arguments)) from error
+
+
+def _literal(override: str) -> str:
+    key, equals, value = override.partition("=")
+    require(equals or key.startswith("~"), f"'{override}' is not a setting. Write KEY=VALUE, or see --help.")
+    name = key.lstrip("+")
+    if _LITERAL.fullmatch(name) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
+        require(value, f"{name} is empty.")
+        value = _quoted(value.replace("${", r"\${"))
+    if name.startswith("data.columns.") or name.startswith("task.class_weights"):
+        key = f"++{name}"  # their keys are the user's own
+    return f"{key}{equals}{value}"
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _explain(error: BaseException, name: str, arguments: Sequence[str]) -> str:
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
+        group, _, option = error.missing_cfg_file.rpartition("/")
+        options = GlobalHydra.instance().config_loader().get_group_options(group)
+        return f"there is no {group} '{option}'. {suggest(option, error.options or options)}"
+    cause = error
+    while not isinstance(cause, OmegaConfBaseException) and (inner := cause.__cause__ or cause.__context__):
+        cause = inner
+    if not isinstance(cause, OmegaConfBaseException):
+        return f"cannot read the settings: {first_line(error)}"
+    if isinstance(cause, MissingMandatoryValue):
+        return f"{cause.full_key}= is required. See --help."
+    if isinstance(cause, ConfigKeyError | ConfigAttributeError):
+        typed = [argument.partition("=")[0].lstrip("+~") for argument in arguments]
+        key = next((key for key in typed if key.startswith(f"{cause.full_key}.")), str(cause.full_key))
+        known = list(_keys(_defaults(name, arguments)))
+        same_ending = [other for other in known if other.endswith(f".{key.rpartition('.')[2]}")]
+        return f"there is no setting '{key}'. {suggest(key, same_ending or known)}"
+    if choices := re.search(r"expected one of \[(.*?)\]", str(cause)):
+        value = str(cause).split("'")[1]
+        return f"{cause.full_key} cannot be '{value}'. {suggest(value, choices[1].split(', '))}"
+    return f"{cause.full_key}: {first_line(cause)}"
+
+
+def _defaults(name: str, arguments: Sequence[str]) -> DictConfig:
+    """The chosen task's settings or, if its own file is at fault, the default task's."""
+    try:
+        return hydra_compose(name, [item for item in arguments if item.startswith(("task=", "hydra.searchpath="))])
+    except (HydraException, OmegaConfBaseException):
+        return hydra_compose(name)
+
+
+def _keys(config: DictConfig) -> Iterator[str]:
+    def walk(node: Mapping[Any, Any], prefix: str) -> Iterator[str]:
+        for key, value in node.items():
+            yield f"{prefix}{key}"
+            if isinstance(value, dict):
+                yield from walk(value, f"{prefix}{key}.")
+
+    yield from walk(cast(dict[str, Any], OmegaConf.to_container(config)), "")
+    yield from _GROUPS * ("task" in config)

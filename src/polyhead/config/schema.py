@@ -1,0 +1,131 @@
+"""Every setting, with its type, default and range. docs/settings.md explains them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from omegaconf import MISSING
+
+from polyhead.errors import require
+
+
+class Device(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+class Precision(StrEnum):
+    auto = "auto"
+    fp32 = "fp32"
+    bf16 = "bf16"
+
+
+@dataclass
+class TaskConfig:
+    """What every kind of head has. Each kind extends it in its own `settings.py`."""
+
+    kind: str = MISSING
+    name: str = MISSING
+    metric: str = MISSING
+    sample: str = MISSING
+
+
+@dataclass
+class EncoderConfig:
+    name: str = MISSING
+    lr: float = 3e-5
+    window: int = 512
+    overlap: float = 0.125
+    check_language: bool = True
+
+    def __post_init__(self) -> None:
+        require(self.window >= 16, "encoder.window must be at least 16.")
+        require(0 <= self.overlap <= 0.5, "encoder.overlap is a share of the window, from 0 to 0.5.")
+
+
+@dataclass
+class TableConfig:
+    """How to read a table."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+
+
+@dataclass
+class TestDataConfig(TableConfig):
+    test: str = MISSING
+
+
+@dataclass
+class DataConfig(TableConfig):
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+    dev_share: float = 0.1
+    group: str | None = None
+
+    def __post_init__(self) -> None:
+        require(0 < self.dev_share < 1, "data.dev_share must be between 0 and 1.")
+
+
+@dataclass
+class TrainerConfig:
+    epochs: float = 3
+    batch_size: int = 32
+    accumulation: int = 1
+    lr: float = 3e-5  # conf/train.yaml ties it to encoder.lr
+    head_lr: float = 1e-3
+    warmup: float = 0.1
+    weight_decay: float = 0.01
+    clip: float = 1.0
+    scorings_per_epoch: int = 1
+    patience: int = 3
+    save_minutes: float = 5
+    device: Device = Device.auto
+    precision: Precision = Precision.auto
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "accumulation", "scorings_per_epoch", "patience"):
+            require(0 < getattr(self, name) < float("inf"), f"trainer.{name} must be above 0.")
+        for name in ("lr", "head_lr", "weight_decay", "clip", "save_minutes"):
+            require(getattr(self, name) >= 0, f"trainer.{name} must not be negative.")
+        require(0 <= self.warmup < 1, "trainer.warmup is a share of the steps, from 0 to below 1.")
+
+
+@dataclass
+class TrainConfig:
+    task: TaskConfig = MISSING
+    encoder: EncoderConfig = field(default_factory=EncoderConfig)
+    data: DataConfig = field(default_factory=DataConfig)
+    trainer: TrainerConfig = field(default_factory=TrainerConfig)
+    metrics: list[Any] = field(default_factory=list)
+    seed: int = 0
+    out: str = MISSING
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        require(0 <= self.seed < 2**32, "seed must be from 0 to 4294967295.")
+
+
+@dataclass
+class ModelConfig:
+    """How to run a saved model."""
+
+    checkpoint: str = MISSING
+    device: Device = Device.auto
+    precision: Precision = Precision.auto
+
+
+@dataclass
+class EvaluateConfig(ModelConfig):
+    data: TestDataConfig = field(default_factory=TestDataConfig)
+    metrics: list[Any] = field(default_factory=list)
+    out: str | None = None
+
+
+@dataclass
+class PredictConfig(ModelConfig):
+    input: str | None = None
+    output: str | None = None
+    data: TableConfig = field(default_factory=TableConfig)

@@ -1,0 +1,1 @@
+"""Users' files, public corpora and Hub data sets, as records."""

@@ -1,0 +1,80 @@
+"""What `data.train=`, `data.test=` or `input=` names, as checked records.
+
+| source | example |
+|---|---|
+| a file | `reviews.xlsx` |
+| a public corpus | `corpus:semeval2013:train` |
+| a Hub data set | `hub:cardiffnlp/tweet_eval:sentiment:train` (the subset is optional) |
+| a bundled sample | `sample:sentiment:train` |
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from polyhead.data.fields import Columns, Record
+from polyhead.data.grids import Numbered
+from polyhead.data.semeval_tweets import SEMEVAL_2013, SEMEVAL_2017
+from polyhead.data.tables import read_stream, read_table
+from polyhead.errors import PolyheadError, first_line, located, require, suggest
+
+STDIN = "-"
+CORPORA = {"semeval2013": SEMEVAL_2013, "semeval2017": SEMEVAL_2017}
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+class Row(NamedTuple):
+    given: Record
+    """As it stood in the source."""
+    record: Record
+    """The task's fields, clean."""
+
+
+def read(source: str, columns: Columns, sheet: str | None = None) -> Iterator[Row]:
+    """Stream the source's rows. An error names the source and the row."""
+    with located("standard input" if source == STDIN else source):
+        for number, given in _rows(source, columns, sheet):
+            with located(f"row {number}"):
+                record = columns.parse(given)
+            yield Row(given, record)
+
+
+def read_all(source: str, columns: Columns, sheet: str | None = None) -> list[Row]:
+    rows = list(read(source, columns, sheet))
+    require(rows, f"{source}: there are no rows.")
+    return rows
+
+
+def _rows(source: str, columns: Columns, sheet: str | None) -> Numbered:
+    match source.split(":"):
+        case ["-"]:
+            return read_stream(sys.stdin, columns)
+        case ["corpus", name, split]:
+            require(name in CORPORA, f"there is no such corpus. {suggest(name, CORPORA)}")
+            corpus = CORPORA[name]
+            require(split in corpus.splits, f"there is no such split. {suggest(split, corpus.splits)}")
+            return corpus.splits[split](corpus)
+        case ["hub", name, split]:
+            return _read_hub(name, None, split)
+        case ["hub", name, subset, split]:
+            return _read_hub(name, subset, split)
+        case ["sample", name, split]:
+            return read_table(SAMPLES / f"{name}-{split}.csv", columns)
+        case ["corpus" | "hub" | "sample" as scheme, *_]:
+            raise PolyheadError(f"write it as {scheme}:NAME:SPLIT.")
+        case _:
+            return read_table(Path(source).expanduser(), columns, sheet)
+
+
+def _read_hub(name: str, subset: str | None, split: str) -> Numbered:
+    from datasets import ClassLabel, load_dataset
+
+    try:
+        dataset = load_dataset(name, subset, split=split)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise PolyheadError(f"cannot load the data set: {first_line(error)}") from error
+    classes = {key: feature.names for key, feature in dataset.features.items() if isinstance(feature, ClassLabel)}
+    for number, row in enumerate(dataset, 1):
+        named = {key: None if row[key] in (None, -1) else names[row[key]] for key, names in classes.items()}
+        yield number, row | named

@@ -1,0 +1,97 @@
+"""A user's file, or standard input, as numbered rows."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+
+from polyhead.data.fields import Columns
+from polyhead.data.grids import HEADER_DEPTH, Numbered, find_dialect, read_delimited, read_workbook
+from polyhead.errors import PolyheadError, first_line, require
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON_LINES = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *JSON_LINES, *WORKBOOKS)
+MAX_LINE = 1 << 25
+
+
+def read_table(path: Path, columns: Columns, sheet: str | None = None) -> Numbered:
+    suffix = path.suffix.lower()
+    require(path.is_file(), "this is a folder, not a file." if path.is_dir() else "there is no such file.")
+    require(suffix in SUFFIXES, f"cannot tell the format. The name must end in one of {', '.join(SUFFIXES)}.")
+    if suffix in WORKBOOKS:
+        yield from read_workbook(path, columns, sheet)
+    elif suffix == ".parquet":
+        yield from _read_parquet(path)
+    else:
+        yield from _read_text(path, suffix, columns)
+
+
+def read_stream(stream: TextIO, columns: Columns) -> Numbered:
+    """JSON Lines or, if the first line is no JSON object, one text a line."""
+    lines = _lines(stream)
+    head = list(islice(lines, HEADER_DEPTH))
+    if "".join(head).lstrip().startswith("{"):
+        return _read_json_lines(chain(head, lines))
+    header = find_dialect(head[:1], columns)[2]
+    require(len(header) < 2 or not columns.matches(header), "this is a table. Pass it as input=FILE.")
+    return _read_plain(chain(head, lines), columns)
+
+
+def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
+    with path.open("rb") as raw:
+        encoding = chardet.detect(raw.read(1 << 20), max_bytes=1 << 20, prefer_superset=True)["encoding"]
+    require(encoding, "this is not a text file.")
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            head = list(islice(_lines(file), HEADER_DEPTH))
+            file.seek(0)
+            if suffix in JSON_LINES:
+                require(not "".join(head).lstrip().startswith("["), "expected JSON Lines: one object a line.")
+                yield from _read_json_lines(_lines(file))
+            elif suffix == ".txt" and not columns.matches(find_dialect(head, columns)[2]):
+                yield from _read_plain(_lines(file), columns)
+            else:
+                yield from read_delimited(file, columns)
+    except UnicodeError as error:
+        raise PolyheadError(f"the file starts as {encoding} text and goes on as other. Save it as UTF-8.") from error
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    while line := file.readline(MAX_LINE):
+        require(len(line) < MAX_LINE, f"a line is longer than the limit of {MAX_LINE:,} characters.")
+        yield line
+
+
+def _read_plain(lines: Iterable[str], columns: Columns) -> Numbered:
+    for number, line in enumerate(lines, 1):
+        yield number, columns.lone(line.rstrip("\r\n"))
+
+
+def _read_json_lines(lines: Iterable[str]) -> Numbered:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise PolyheadError(f"row {number}: not valid JSON ({getattr(error, 'msg', 'too large')}).") from error
+        require(isinstance(row, dict), f'row {number}: expected an object such as {{"text": "..."}}.')
+        yield number, row
+
+
+def _read_parquet(path: Path) -> Numbered:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            rows = (row for batch in file.iter_batches(4096) for row in batch.to_pylist())
+            for number, row in enumerate(rows, 1):
+                yield number, {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in row.items()}
+    except pa.ArrowException as error:
+        raise PolyheadError(f"not a readable Parquet file: {first_line(error)}") from error

@@ -1,0 +1,51 @@
+"""A head's built-in metrics, and any from the `evaluate` package."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from polyhead import tasks
+from polyhead.data.fields import Record
+from polyhead.errors import PolyheadError, first_line, require
+from polyhead.tasks.codec import Codec
+
+
+class Scorer:
+    """`extras` are names or folders for `evaluate.load`, or `{name: ..., **arguments for its compute}`."""
+
+    def __init__(self, codec: Codec, extras: Iterable[Any] = ()) -> None:
+        self.metrics = tasks.metrics_class(codec.kind)(codec)
+        self.extras = [_Extra(extra) for extra in extras]
+
+    def __call__(self, records: Sequence[Record], predicted: Iterable[Record]) -> dict[str, Any]:
+        """Score the predictor's output for `records`."""
+        gold, values = self.metrics.values(records, [row["prediction"] for row in predicted])
+        scores: dict[str, Any] = self.metrics.scores(gold, values)
+        for extra in self.extras:
+            for name, score in extra.compute(gold, values).items():
+                while name in scores:
+                    name += "_extra"
+                scores[name] = score.tolist() if hasattr(score, "tolist") else score
+        return scores
+
+
+class _Extra:
+    def __init__(self, wanted: Any) -> None:
+        import evaluate
+
+        self.arguments = dict(wanted) if isinstance(wanted, Mapping) else {"name": wanted}
+        require("name" in self.arguments, "each of metrics is a name, or has one: '{name:f1,average:weighted}'.")
+        self.name = str(self.arguments.pop("name"))
+        try:
+            self.metric = evaluate.load(self.name, keep_in_memory=True)
+        except (OSError, ImportError, ValueError) as error:
+            raise PolyheadError(f"cannot load the metric '{self.name}': {first_line(error)}") from error
+
+    def compute(self, gold: list[Any], predicted: list[Any]) -> dict[str, Any]:
+        try:
+            return self.metric.compute(predictions=predicted, references=gold, **self.arguments)
+        except (ValueError, TypeError) as error:
+            raise PolyheadError(f"the metric '{self.name}' failed: {first_line(error)}") from error
+
+
+def format_scores(scores: Mapping[str, Any]) -> str:
+    return "  ".join(f"{name} {score:.4f}" for name, score in scores.items() if isinstance(score, float))

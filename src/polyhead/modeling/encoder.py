@@ -1,0 +1,77 @@
+"""The encoder's interface, and the padded path that runs any Hugging Face model."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+from transformers import PreTrainedModel
+
+from polyhead.arrays import Array, Tokens
+
+
+class Encoder(nn.Module):
+    """Turns windows of tokens into one fp32 vector for each token that a head reads."""
+
+    def __init__(self, network: PreTrainedModel) -> None:
+        super().__init__()
+        self.network: PreTrainedModel = network
+        self.dtype = torch.float32
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
+    @property
+    def width(self) -> int:
+        return self.network.config.hidden_size
+
+    @property
+    def first_position(self) -> int:
+        """RoBERTa and its kin number positions from after the padding id."""
+        return getattr(getattr(self.network, "embeddings", None), "padding_idx", -1) + 1
+
+    @property
+    def max_window(self) -> int | None:
+        positions = getattr(self.network.config, "max_position_embeddings", 0)
+        return positions - self.first_position if positions > 0 else None
+
+    @property
+    def token_budget(self) -> int:
+        """The most tokens in one pass. This bounds memory, whatever the texts' length."""
+        return 2048 if self.device.type == "cpu" else 16384
+
+    def compute_in(self, dtype: torch.dtype) -> None:
+        self.dtype = dtype
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        """-> (reads, width)"""
+        *earlier, last = tokens.split(self.token_budget)
+        # A text over the budget goes in parts, whose activations are recomputed for the backward pass.
+        vectors = [checkpoint(self.encode, part, use_reentrant=False) for part in earlier]
+        return torch.cat([*vectors, self.encode(last)]).float()
+
+    def encode(self, tokens: Tokens) -> Tensor:
+        raise NotImplementedError
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
+
+
+class PaddedEncoder(Encoder):
+    """Calls the stock model on a padded batch."""
+
+    def encode(self, tokens: Tokens) -> Tensor:
+        config = self.network.config
+        real = np.arange(tokens.lengths.max()) < tokens.lengths[:, None]  # (windows, longest)
+
+        def padded(values: Array, padding: int) -> Tensor:
+            rows = np.full(real.shape, padding)
+            rows[real] = values
+            return self.tensor(rows)
+
+        inputs = {"input_ids": padded(tokens.ids, getattr(config, "pad_token_id", None) or 0)}
+        if getattr(config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = padded(tokens.types, 0)
+        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
+            hidden = self.network(**inputs, attention_mask=self.tensor(real).long()).last_hidden_state
+        return hidden.flatten(0, 1)[self.tensor(np.flatnonzero(real)[tokens.reads])]

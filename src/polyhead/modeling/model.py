@@ -1,0 +1,39 @@
+"""One encoder with named heads."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import torch
+from torch import Tensor, nn
+
+from polyhead import tasks
+from polyhead.arrays import Array, Batch
+from polyhead.modeling.encoder import Encoder
+from polyhead.tasks.codec import Codec
+from polyhead.tasks.head import Head
+
+
+class Model(nn.Module):
+    def __init__(self, encoder: Encoder, codecs: Mapping[str, Codec]) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.heads = nn.ModuleDict(
+            {name: tasks.head_class(codec.kind)(codec, encoder.width) for name, codec in codecs.items()}
+        )
+
+    def forward(self, name: str, batch: Batch) -> Tensor:
+        """The named head's loss, summed over the batch."""
+        head = cast(Head, self.heads[name])
+        inputs = self._inputs(batch)
+        return head.loss(head(self.encoder(batch.tokens), inputs), inputs)
+
+    @torch.no_grad()
+    def infer(self, name: str, batch: Batch) -> dict[str, Array]:
+        """The named head's outputs."""
+        if self.training:
+            self.eval()
+        outputs = self.heads[name](self.encoder(batch.tokens), self._inputs(batch))
+        return {key: output.cpu().numpy() for key, output in outputs.items()}
+
+    def _inputs(self, batch: Batch) -> dict[str, Tensor]:
+        return {key: self.encoder.tensor(array) for key, array in batch.inputs.items()}

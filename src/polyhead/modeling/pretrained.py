@@ -1,0 +1,64 @@
+"""Building an encoder from the Hub, a folder or saved weights. No code is ever loaded with it."""
+
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
+
+from polyhead.config.schema import EncoderConfig
+from polyhead.errors import PolyheadError, first_line, require
+from polyhead.modeling.attention import PACKED
+from polyhead.modeling.encoder import Encoder, PaddedEncoder
+from polyhead.modeling.packed import FAMILIES
+from polyhead.text.tokenizer import Tokenizer
+
+# Settings through which transformers would fetch or run code.
+_UNSAFE = ("_", "auto_map", "attn_implementation", "experts_implementation", "quantization_config")
+
+
+def load_pretrained(wanted: EncoderConfig) -> tuple[Encoder, Tokenizer]:
+    try:
+        config = AutoConfig.from_pretrained(wanted.name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(wanted.name, trust_remote_code=False)
+        encoder = _build(wanted.name, config)
+    except (OSError, ValueError) as error:
+        raise PolyheadError(f"cannot load the encoder '{wanted.name}': {first_line(error)}") from error
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    if backend is None or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise PolyheadError(f"the encoder '{wanted.name}' needs a fast tokenizer (tokenizer.json), and has none.")
+    window = min(wanted.window, encoder.max_window or wanted.window)
+    overlap = int(window * wanted.overlap)
+    return encoder, Tokenizer(backend, window, overlap, tokenizer.cls_token_id, tokenizer.unk_token_id)
+
+
+def describe(encoder: Encoder) -> dict[str, Any]:
+    """The architecture, as JSON."""
+    return _safe(encoder.network.config.to_dict())
+
+
+def restore(description: dict[str, Any], weights: dict[str, Tensor]) -> Encoder:
+    return _build(None, AutoConfig.for_model(**_safe(description)), state_dict=weights)
+
+
+def _safe(description: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: value for key, value in description.items() if not str(key).startswith(_UNSAFE)}
+    return {key: _safe(value) if isinstance(value, dict) else value for key, value in kept.items()}
+
+
+def _build(name: str | None, config: PreTrainedConfig, **options: Any) -> Encoder:
+    family = None if getattr(config, "is_decoder", False) else FAMILIES.get(config.model_type)
+    text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
+    architecture: Any = (text_encoders if type(config) in text_encoders else transformers.MODEL_MAPPING)[type(config)]
+    network, report = architecture.from_pretrained(
+        name,
+        config=config,
+        dtype=torch.float32,
+        attn_implementation=PACKED if family else None,
+        output_loading_info=True,
+        **options,
+    )
+    missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+    require(not missing, f"{len(missing)} of the encoder's weights are missing, such as {missing[:1]}.")
+    return (family or PaddedEncoder)(network)

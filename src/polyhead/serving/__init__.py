@@ -1,0 +1,1 @@
+"""Records to predictions, whatever runs the model. No torch."""

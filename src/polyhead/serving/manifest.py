@@ -1,0 +1,58 @@
+"""`polyhead.json`: all of a checkpoint but its weights."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import tokenizers
+
+from polyhead import tasks
+from polyhead.errors import PolyheadError, first_line, located, require
+from polyhead.files import write_json, write_text
+from polyhead.tasks.codec import Codec
+from polyhead.text.tokenizer import Tokenizer
+
+FORMAT = 1
+MANIFEST, TOKENIZER, WEIGHTS = "polyhead.json", "tokenizer.json", "model.safetensors"
+UNFINISHED = "unfinished"
+
+
+@dataclass
+class Manifest:
+    encoder: dict[str, Any]
+    """transformers' description of the architecture."""
+    tokenizer: Tokenizer
+    codecs: dict[str, Codec]
+    """By the head's name."""
+    columns: dict[str, str]
+    """Where the training data had its fields."""
+
+    def save(self, folder: Path) -> None:
+        write_text(folder / TOKENIZER, self.tokenizer.backend.to_str())
+        reading = {name: getattr(self.tokenizer, name) for name in ("window", "overlap", "cls_id", "unknown_id")}
+        heads = {name: {"kind": codec.kind, "codec": asdict(codec)} for name, codec in self.codecs.items()}
+        content = {"heads": heads, "columns": self.columns, "tokenizer": reading, "encoder": self.encoder}
+        write_json(folder / MANIFEST, {"format": FORMAT, **content})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with located(str(folder)):
+            require(folder.is_dir(), "there is no such folder.")
+            if not (folder / MANIFEST).exists():
+                require(
+                    not (folder / UNFINISHED).exists(),
+                    "this run is unfinished. Run its command again to resume it, "
+                    f"or load its best model so far from {folder / UNFINISHED}.",
+                )
+                raise PolyheadError(f"this is not a Polyhead checkpoint: it has no {MANIFEST}.")
+            try:
+                saved = json.loads((folder / MANIFEST).read_bytes())
+                require(saved["format"] <= FORMAT, f"its format, {saved['format']}, needs a newer Polyhead.")
+                backend = tokenizers.Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
+                codecs = {name: tasks.codec_class(h["kind"])(**h["codec"]) for name, h in saved["heads"].items()}
+                return cls(saved["encoder"], Tokenizer(backend, **saved["tokenizer"]), codecs, saved["columns"])
+            except PolyheadError:
+                raise
+            except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
+                raise PolyheadError(f"the checkpoint is damaged: {first_line(error)}") from error

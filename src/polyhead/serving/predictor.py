@@ -1,0 +1,89 @@
+"""The one way from records to predictions, for training's dev scores, evaluation and users alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+from polyhead.arrays import Array, Batch, runs
+from polyhead.data.fields import Columns, Record, check_mapping
+from polyhead.data.sources import Row
+from polyhead.errors import located, require
+from polyhead.serving.manifest import Manifest
+from polyhead.tasks.codec import Codec
+
+CHUNK_ROWS, CHUNK_CHARACTERS = 2048, 1_000_000
+
+
+@dataclass
+class Predictor:
+    manifest: Manifest
+    infer: Callable[[str, Batch], Mapping[str, Array]]
+    """Runs the named head on a batch."""
+    token_budget: int
+
+    @overload
+    def predict(self, inputs: str | Record) -> Record: ...  # type: ignore[overload-overlap]
+    @overload
+    def predict(self, inputs: Iterable[str | Record]) -> list[Record]: ...
+    def predict(self, inputs: Any) -> Any:
+        """Each input, in order, with `prediction` added. A string stands for `{"text": string}`.
+
+        One input on its own gives one record.
+        """
+        if isinstance(inputs, str | Mapping):
+            return self.predict([inputs])[0]
+        require(not hasattr(inputs, "columns"), "pass a data frame's rows: frame.to_dict('records').")
+        columns = columns_for(self.manifest, {}, gold=False)
+
+        def rows() -> Iterator[Row]:
+            for index, item in enumerate(inputs):
+                with located(f"input {index}"):
+                    require(isinstance(item, str | Mapping), f"expected a string or a dict, not {type(item).__name__}.")
+                    given = columns.lone(item) if isinstance(item, str) else dict(item)
+                    row = Row(given, columns.parse(given))
+                yield row
+
+        return list(self.stream(rows()))
+
+    def stream(self, rows: Iterable[Row]) -> Iterator[Record]:
+        """Like `predict`, holding only a few thousand rows at a time."""
+        for chunk in _chunks(rows):
+            predictions = self._predict([row.record for row in chunk])
+            for row, prediction in zip(chunk, predictions, strict=True):
+                yield row.given | {"prediction": prediction}
+
+    def _predict(self, records: Sequence[Record]) -> list[Record]:
+        head, codec = sole_head(self.manifest)
+        examples = codec.encode(records, self.manifest.tokenizer, gold=False)
+        sizes = [example.size for example in examples]
+        order = sorted((index for index, size in enumerate(sizes) if size), key=sizes.__getitem__)
+        found: dict[int, Record] = {}
+        for part in runs([sizes[index] for index in order], self.token_budget):
+            outputs = self.infer(head, Batch.of([examples[index] for index in order[part]]))
+            found.update(zip(order[part], codec.decode([records[i] for i in order[part]], outputs), strict=True))
+        return [found.get(index) or codec.empty() for index in range(len(records))]
+
+
+def sole_head(manifest: Manifest) -> tuple[str, Codec]:
+    [head] = manifest.codecs.items()
+    return head
+
+
+def columns_for(manifest: Manifest, mapping: Mapping[str, str], gold: bool) -> Columns:
+    """How to read this model's inputs and, if `gold`, the right answers."""
+    fields = sole_head(manifest)[1].fields()
+    check_mapping(mapping, fields)
+    return Columns([field for field in fields if gold or not field.gold], mapping, manifest.columns)
+
+
+def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    chunk: list[Row] = []
+    characters = 0
+    for row in rows:
+        chunk.append(row)
+        characters += sum(len(value) for value in row.given.values() if isinstance(value, str))
+        if len(chunk) == CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,84 @@
+"""Texts and pairs of texts to windows of token ids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import tokenizers
+
+from polyhead.arrays import Window
+from polyhead.errors import require
+
+Ids = list[int]
+
+
+@dataclass
+class Tokenizer:
+    backend: tokenizers.Tokenizer
+    window: int
+    """The most tokens in a window, special ones included."""
+    overlap: int
+    """How many tokens neighbouring windows share."""
+    cls_id: int | None
+    unknown_id: int | None
+
+    def __post_init__(self) -> None:
+        self.backend.no_truncation()
+        self.backend.no_padding()
+        self.backend.encode_special_tokens = True  # a "[SEP]" that a user typed is text
+
+    @cached_property
+    def starts_with_cls(self) -> bool:
+        """Whether a window's first token can stand for all of it."""
+        return self.backend.encode("a").ids[0] == self.cls_id
+
+    def ids(self, texts: Sequence[str]) -> list[Ids]:
+        return [encoding.ids for encoding in self.backend.encode_batch_fast(texts, add_special_tokens=False)]
+
+    def windows(self, *texts: Ids) -> list[Window]:
+        """Windows that cover all of one text, or of a pair.
+
+        The shorter of a pair stands whole in each window if it fits in half of one. If not, the two advance together.
+        """
+        template = self._templates[len(texts)]
+        room = self.window - sum(isinstance(part, list) for part, _ in template)
+        require(room >= 4, f"encoder.window={self.window} leaves no room for text.")
+        widths = [room]
+        if len(texts) == 2:
+            first = min(len(texts[0]), max(room // 2, room - len(texts[1])))
+            widths = [first, room - first]
+        pieces = [self._slide(text, width) for text, width in zip(texts, widths, strict=True)]
+        count = max(map(len, pieces))
+        windows = []
+        for index in range(count):
+            ids: Ids = []
+            types: Ids = []
+            for part, kind in template:
+                tokens = part if isinstance(part, list) else pieces[part][index * len(pieces[part]) // count]
+                ids += tokens
+                types += [kind] * len(tokens)
+            windows.append(Window(np.array(ids, np.int32), np.array(types, np.int8)))
+        return windows
+
+    def _slide(self, ids: Ids, width: int) -> list[Ids]:
+        if len(ids) <= width:
+            return [ids]
+        overlap = min(self.overlap, width // 2)
+        count = -(-(len(ids) - overlap) // (width - overlap))
+        # Even strides, so that the last window is no stub.
+        edges = [(len(ids) - overlap) * index // count for index in range(count + 1)]
+        return [ids[edges[index] : edges[index + 1] + overlap] for index in range(count)]
+
+    @cached_property
+    def _templates(self) -> dict[int, list[tuple[Ids | int, int]]]:
+        """For one text and for two: each part (a special token, or which text goes there) with its token type."""
+        templates = {}
+        for probe in (["a"], ["a", "a"]):
+            encoding = self.backend.encode(*probe)
+            parts: list[tuple[Ids | int, int]] = []
+            for token, text, kind in zip(encoding.ids, encoding.sequence_ids, encoding.type_ids, strict=True):
+                if text is None or (text, kind) not in parts:
+                    parts.append(([token] if text is None else text, kind))
+            templates[len(probe)] = parts
+        return templates

@@ -1,0 +1,1 @@
+"""The trainer that every head shares. It knows no task by name."""

@@ -1,0 +1,122 @@
+"""Driving the loop: dev scores, the best model, early stopping, and stopping to resume later."""
+
+import json
+import logging
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from tqdm import tqdm
+
+from polyhead.errors import PolyheadError, require
+from polyhead.evaluation.scoring import format_scores
+from polyhead.modeling.weights import load_tensors, save_tensors
+from polyhead.serving.manifest import WEIGHTS
+from polyhead.training.folder import RunFolder
+from polyhead.training.loop import Loop, Step
+from polyhead.training.progress import Progress
+
+log = logging.getLogger(__name__)
+REPORT_STEPS = 10  # reading a loss makes the host wait for a GPU
+
+
+class Fit:
+    """Trains to the end from wherever the folder's state stands, and leaves the best weights in the folder."""
+
+    def __init__(self, loop: Loop, folder: RunFolder, score_dev: Callable[[], dict[str, Any]], metric: str) -> None:
+        self.loop, self.folder, self.score_dev, self.metric = loop, folder, score_dev, metric
+        self.config = loop.config
+        self.progress = Progress()
+        self.unread: list[Step] = []
+        self.saved_at = time.monotonic()
+
+    def run(self) -> Progress:
+        if self.folder.state.exists():
+            self._resume()
+        progress, total = self.progress, self.loop.total_steps
+        steps = self.loop.steps(progress.step)
+        bar = tqdm(total=total, initial=progress.step, unit="step", disable=None, leave=False, dynamic_ncols=True)
+        with bar, _stop_requests() as stop:
+            while progress.step < total and not progress.stalled(self.metric, self.config.patience):
+                started = time.monotonic()
+                self.unread.append(next(steps))
+                progress.step += 1
+                if progress.step % REPORT_STEPS == 0:
+                    bar.set_postfix_str(f"loss {self._read_losses():.3f}", refresh=False)
+                progress.seconds += time.monotonic() - started
+                bar.update()
+                if self._scoring_due():
+                    self._score()
+                stopping = stop.is_set()
+                overdue = time.monotonic() - self.saved_at >= 60 * self.config.save_minutes
+                if stopping or overdue or progress.is_best(self.metric):
+                    self._save()
+                require(not stopping, f"stopped at step {progress.step} of {total}. Run the same command to resume.")
+        if progress.step < total:
+            log.info("Stopped early: dev %s stayed below its best %d times.", self.metric, self.config.patience)
+        return progress
+
+    def _scoring_due(self) -> bool:
+        step, rate, epoch = self.progress.step, self.config.scorings_per_epoch, self.loop.epoch_steps
+        return step == self.loop.total_steps or step * rate // epoch > (step - 1) * rate // epoch
+
+    def _read_losses(self) -> float:
+        """The mean loss since the last call. It runs before each save, so broken weights are never saved."""
+        steps, self.unread = self.unread, []
+        for step in steps:
+            if not math.isfinite(step.loss + step.gradient_norm):
+                raise PolyheadError(f"the loss is not finite at step {step.number}. Try a lower trainer.lr.")
+            self.progress.loss_sum += float(step.loss)
+        return sum(float(step.loss) for step in steps) / max(len(steps), 1)
+
+    def _score(self) -> None:
+        self._read_losses()
+        entry = self.progress.record(self.progress.step / self.loop.epoch_steps, self.score_dev())
+        mark = "  *" if self.progress.is_best(self.metric) else ""
+        log.info("epoch %5.2f  loss %.4f  dev: %s%s", entry["epoch"], entry["loss"], format_scores(entry["dev"]), mark)
+
+    def _save(self) -> None:
+        """The state goes first: the best model can be written again from it."""
+        self._read_losses()
+        save_tensors(self.folder.state, self.loop.optimizer.state(), {"progress": json.dumps(asdict(self.progress))})
+        self._save_if_best()
+        self.saved_at = time.monotonic()
+
+    def _save_if_best(self) -> None:
+        if self.progress.is_best(self.metric):
+            save_tensors(self.folder.work / WEIGHTS, self.loop.optimizer.weights())
+
+    def _resume(self) -> None:
+        tensors, metadata = load_tensors(self.folder.state)
+        self.loop.optimizer.load_state(tensors)
+        self.progress = Progress(**json.loads(metadata["progress"]))
+        self._save_if_best()
+        log.info("Resuming after step %d of %d.", self.progress.step, self.loop.total_steps)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and SIGTERM into a request to stop after this step. A second one acts at once."""
+    requested = threading.Event()
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.getsignal(number) for number in signals}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def request(*_: object) -> None:
+        requested.set()
+        restore()
+
+    for number in signals:
+        signal.signal(number, request)
+    try:
+        yield requested
+    finally:
+        restore()

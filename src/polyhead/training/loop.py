@@ -1,0 +1,87 @@
+"""The training loop. It yields after each step; scoring, saving and stopping are its caller's.
+
+A step's examples, rate and random numbers follow from the seed and the step's number alone, so a
+run can continue from any step with nothing but the optimiser's state.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+
+from polyhead.arrays import Batch, Example, runs
+from polyhead.config.schema import TrainerConfig
+from polyhead.modeling.hardware import choose_dtype, keep_freed_memory
+from polyhead.modeling.model import Model
+from polyhead.training.optimizer import Optimizer
+
+
+class Step(NamedTuple):
+    number: int
+    """How many steps are done, this one included."""
+    loss: Tensor
+    gradient_norm: Tensor
+
+
+class Loop:
+    """Trains `model` on each head's examples, shuffled together."""
+
+    def __init__(
+        self,
+        model: Model,
+        examples: Mapping[str, Sequence[Example]],
+        config: TrainerConfig,
+        seed: int,
+        accelerator: Accelerator,
+    ) -> None:
+        keep_freed_memory()
+        self.config, self.seed, self.accelerator = config, seed, accelerator
+        self.examples = [(head, example) for head, group in examples.items() for example in group if example.windows]
+        self.step_size = config.batch_size * config.accumulation
+        self.epoch_steps = math.ceil(len(self.examples) / self.step_size)
+        self.total_steps = math.ceil(config.epochs * self.epoch_steps)
+
+        self.model: Model = accelerator.prepare_model(model)
+        vocabulary = np.unique(np.concatenate([w.ids for _, example in self.examples for w in example.windows]))
+        self.optimizer = Optimizer(model, config, vocabulary)
+        model.encoder.compute_in(choose_dtype(config.precision, accelerator.device))
+
+    def steps(self, done: int = 0) -> Iterator[Step]:
+        for number, chosen in enumerate(self._schedule(done), done):
+            if not self.model.training:
+                self.model.train()
+            torch.manual_seed(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
+            count = sum(example.weight for _, example in chosen)
+            loss = torch.zeros((), device=self.accelerator.device)
+            for head, batch in self._passes(chosen):
+                part = self.model(head, batch) / count
+                self.accelerator.backward(part)
+                self.optimizer.collect()
+                loss += part.detach()
+            yield Step(number + 1, loss, self.optimizer.step(self.rate_factor(number)))
+
+    def rate_factor(self, done: int) -> float:
+        """Linear warm-up, then linear decay. No step has a rate of zero."""
+        warmup = int(self.config.warmup * self.total_steps)
+        return min((done + 1) / (warmup + 1), (self.total_steps - done) / (self.total_steps - warmup))
+
+    def _schedule(self, done: int) -> Iterator[list[tuple[str, Example]]]:
+        """Each remaining step's examples."""
+        for number in range(done, self.total_steps):
+            epoch, place = divmod(number, self.epoch_steps)
+            if place == 0 or number == done:
+                order = np.random.default_rng([self.seed, epoch]).permutation(len(self.examples))
+            yield [self.examples[index] for index in order[place * self.step_size :][: self.step_size]]
+
+    def _passes(self, chosen: list[tuple[str, Example]]) -> Iterator[tuple[str, Batch]]:
+        """Cut a step into batches for one head each, within the batch size and the token budget."""
+        for head in self.model.heads:
+            examples = [example for name, example in chosen if name == head]
+            for start in range(0, len(examples), self.config.batch_size):
+                batch = examples[start : start + self.config.batch_size]
+                for part in runs([example.size for example in batch], self.model.encoder.token_budget):
+                    yield head, Batch.of(batch[part])

@@ -1,0 +1,34 @@
+"""How far a run has come."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    """Spent in training steps, without scoring and saving."""
+    loss_sum: float = 0.0
+    """Since the last scoring."""
+    history: list[dict[str, Any]] = field(default_factory=list)
+    """One entry for each scoring on dev."""
+
+    def record(self, epoch: float, scores: dict[str, Any]) -> dict[str, Any]:
+        steps = self.step - (self.history[-1]["step"] if self.history else 0)
+        self.history.append({"step": self.step, "epoch": round(epoch, 3), "loss": self.loss_sum / steps, "dev": scores})
+        self.loss_sum = 0.0
+        return self.history[-1]
+
+    def best(self, metric: str) -> dict[str, Any] | None:
+        """The latest entry with the best score: of two that tie, it has had more training."""
+        return max(reversed(self.history), key=lambda entry: entry["dev"][metric], default=None)
+
+    def is_best(self, metric: str) -> bool:
+        """Whether the current weights are the best."""
+        best = self.best(metric)
+        return best is not None and best["step"] == self.step
+
+    def stalled(self, metric: str, patience: int) -> bool:
+        """Whether the last `patience` scorings all fell short of the best."""
+        return len(self.history) > patience and self.best(metric) not in self.history[-patience:]

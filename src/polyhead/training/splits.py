@@ -1,0 +1,101 @@
+"""A run's data: its splits as data sets, and the summary shown before training."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+from datasets import Dataset
+
+from polyhead import tasks
+from polyhead.arrays import Example
+from polyhead.config.schema import TrainConfig
+from polyhead.data import sources
+from polyhead.data.fields import Columns, Field, Record, as_name, check_mapping, fold
+from polyhead.data.holdout import hold_out
+from polyhead.errors import require
+from polyhead.tasks.codec import Codec
+from polyhead.text.coverage import Coverage, coverage
+from polyhead.text.tokenizer import Tokenizer
+
+GROUP = Field("group", lambda value: fold(as_name(value)))
+COVERAGE_ROWS, COVERAGE_CHARACTERS = 2000, 1000
+SHOWN_STRATA = 8
+
+
+@dataclass
+class Splits:
+    codec: Codec
+    parts: dict[str, Dataset]
+    """`train`, `dev` and perhaps `test`, holding the task's fields only."""
+    held_out: bool
+
+    @classmethod
+    def read(cls, config: TrainConfig) -> Self:
+        data, codec_class = config.data, tasks.codec_class(config.task.kind)
+        check_mapping(data.columns, codec_class.training_fields)
+
+        def read(source: str, columns: Columns) -> list[Record]:
+            return [row.record for row in sources.read_all(source, columns, data.sheet)]
+
+        def dataset(records: list[Record]) -> Dataset:
+            return Dataset.from_dict({f.name: [r.get(f.name, "") for r in records] for f in codec.fields()})
+
+        grouping = {GROUP.name: data.group} if data.group else {}
+        fields = [*codec_class.training_fields, *[GROUP] * len(grouping)]
+        train = read(data.train or config.task.sample, Columns(fields, data.columns | grouping))
+        codec = codec_class.fit(config.task, train)
+        parts = {"train": dataset(train)}
+        if data.dev:
+            parts["dev"] = dataset(read(data.dev, Columns(codec.fields(), {}, data.columns)))
+        else:  # copies of a text count as a group, so that dev holds nothing seen in training
+            groups = [record[GROUP.name] for record in train] if data.group else _inputs(parts["train"], codec)
+            kept, held = hold_out([codec.stratum(record) for record in train], groups, data.dev_share, config.seed)
+            parts = {"train": parts["train"].select(kept), "dev": parts["train"].select(held)}
+        if data.test:
+            parts["test"] = dataset(read(data.test, Columns(codec.fields(), {}, data.columns)))
+        return cls(codec, parts, held_out=not data.dev)
+
+    def digests(self) -> dict[str, str]:
+        """What identifies the data that a run learns from."""
+        contents = {name: json.dumps(self.parts[name].to_dict()) for name in ("train", "dev")}
+        return {name: hashlib.sha256(content.encode()).hexdigest()[:16] for name, content in contents.items()}
+
+    def examples(self, tokenizer: Tokenizer) -> list[Example]:
+        chunks = (batch.to_pylist() for batch in self.parts["train"].with_format("arrow").iter(1024))
+        examples = [example for chunk in chunks for example in self.codec.encode(chunk, tokenizer, gold=True)]
+        require(any(example.windows for example in examples), "every training text is empty.")
+        return examples
+
+    def coverage(self, tokenizer: Tokenizer) -> Coverage:
+        """On a sample of the training texts."""
+        train = self.parts["train"]
+        sample = train.select(range(0, len(train), -(-len(train) // COVERAGE_ROWS))).to_list()
+        texts = [text[:COVERAGE_CHARACTERS] for texts in self.codec.texts(sample, tokenizer) for text in texts]
+        return coverage(texts, tokenizer)
+
+    def summary(self, examples: list[Example], unknown: float) -> str:
+        lines = []
+        for name, part in self.parts.items():
+            counts = Counter(map(self.codec.stratum, part.to_list()))
+            shown = [f"{stratum} {count:,}" for stratum, count in sorted(counts.most_common(SHOWN_STRATA))]
+            shown += [f"and {len(counts) - SHOWN_STRATA} more"] * (len(counts) > SHOWN_STRATA)
+            note = "  (held out of train)" if name == "dev" and self.held_out else ""
+            lines.append(f"{name:<6}{len(part):>9,} rows   {', '.join(shown)}{note}")
+        inputs = {name: _inputs(part, self.codec) for name, part in self.parts.items()}
+        shared = [
+            f"{sum(map(set(inputs[earlier]).__contains__, inputs[later])):,} of {later} in {earlier}"
+            for earlier, later in combinations(inputs, 2)
+        ]
+        lines.append(f"shared rows: {', '.join(shared)}")
+        windows = Counter(min(len(example.windows), 2) for example in examples)
+        lines.append(f"unknown tokens: {unknown:.2%}   read in windows: {windows[2]:,}   empty, skipped: {windows[0]:,}")
+        return "\n".join(lines)
+
+
+def _inputs(part: Dataset, codec: Codec) -> list[str]:
+    """Each row's inputs, in a form in which copies compare equal."""
+    inputs = part.select_columns([field.name for field in codec.fields() if not field.gold])
+    return [str(list(record.values())).casefold() for record in inputs.to_list()]
