@@ -1,8 +1,7 @@
 """Attention over windows that lie end to end in one sequence.
 
-Every other layer works token by token and needs no padding. For attention alone, the tokens are
-regrouped into blocks of windows of similar length. A window's padded width depends on its own
-length only, so its result does not depend on the rest of the batch.
+Every other layer works token by token and needs no padding. For attention alone the tokens are
+regrouped into blocks, in the same copy that puts the heads first.
 """
 
 from typing import Any
@@ -12,42 +11,60 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
-from polyhead.arrays import Array, starts
-from polyhead.modeling.dropout import dropout as drop
+from polyhead.arrays import Array
+from polyhead.modeling.dropout import drop
+from polyhead.modeling.layout import EMPTY
 
 PACKED = "polyhead_packed"
-WIDTH_STEP = 16
 
 
-class Layout:
-    """Where each (token, head) pair sits in the padded blocks. The last window must be filler that nothing reads."""
+class Attention:
+    """Built once for a batch, and called by each layer. The last window must be filler that nothing reads."""
 
-    def __init__(self, lengths: Array, heads: int, dtype: torch.dtype, device: torch.device) -> None:
-        widths = -(-lengths // WIDTH_STEP) * WIDTH_STEP
-        offsets, filler = starts(lengths), lengths.sum() - 1
-        sources, self.masks = [], []
-        for width in np.unique(widths):
-            members, places = widths == width, np.arange(width)
-            real = places < lengths[members, None]  # (windows, width)
-            tokens = np.where(real, offsets[members, None] + places, filler)
-            sources.append((tokens[:, None] * heads + np.arange(heads)[:, None]).ravel())  # windows * heads * width
-            mask = np.where(real, 0, -np.inf).repeat(heads, axis=0)[:, None]  # (windows * heads, 1, width)
-            self.masks.append(torch.as_tensor(mask, dtype=dtype, device=device))
-        source = np.concatenate(sources)
-        slot = np.empty((filler + 1) * heads, dtype=np.int64)
-        slot[source] = np.arange(len(source))
-        self.sizes = [len(block) for block in sources]
-        self.source, self.slot = torch.as_tensor(source, device=device), torch.as_tensor(slot, device=device)
+    def __init__(self, lengths: Array, blocks: list[Array], heads: int, dtype: torch.dtype, device: torch.device):
+        self.heads = heads
+        owners = np.append(np.arange(len(lengths)).repeat(lengths), EMPTY)  # (tokens + 1,)
+        self.masks = []
+        for block in blocks:
+            owner = torch.as_tensor(owners[block], device=device)  # (rows, width)
+            apart = owner[:, :, None] != owner[:, None, :]
+            mask = torch.zeros_like(apart, dtype=dtype).masked_fill_(apart, -torch.inf)
+            self.masks.append(mask.repeat_interleave(heads, 0))  # (rows * heads, width, width)
+        self.inward = _orders(blocks, int(lengths.sum()), 3, heads, device)
+        self.outward = _orders(blocks, int(lengths.sum()), 1, heads, device)[::-1]
 
-    def to_blocks(self, x: Tensor) -> list[Tensor]:
-        """(1, heads, tokens, size) -> blocks of (windows * heads, width, size)"""
-        rows = _Regroup.apply(x.transpose(1, 2).flatten(0, 2), self.source, self.slot)
-        blocks = zip(rows.split(self.sizes), self.masks, strict=True)
-        return [block.unflatten(0, (len(mask), -1)) for block, mask in blocks]
+    def __call__(self, qkv: Tensor, dropout: float, reach: int | None = None) -> Tensor:
+        """(tokens, 3 * heads * size) -> (tokens, heads * size). Only tokens nearer than `reach` see each other."""
+        size = qkv.shape[1] // (3 * self.heads)
+        vectors = _Regroup.apply(qkv.view(-1, size), *self.inward)
+        sizes = [3 * mask.shape[0] * mask.shape[1] for mask in self.masks]
+        attended = []
+        for block, mask in zip(vectors.split(sizes) if len(sizes) > 1 else [vectors], self.masks, strict=True):
+            query, key, value = block.view(3, len(mask), -1, size).unbind()  # (rows * heads, width, size)
+            if reach is not None and mask.shape[1] > reach:
+                places = torch.arange(mask.shape[1], device=mask.device)
+                mask = mask.masked_fill((places[:, None] - places).abs() >= reach, -torch.inf)
+            attended.append(_attend(query, key, value, mask, dropout).reshape(-1, size))
+        vectors = torch.cat(attended) if len(attended) > 1 else attended[0]
+        return _Regroup.apply(vectors, *self.outward).view(len(qkv), -1)
 
-    def from_blocks(self, blocks: list[Tensor]) -> Tensor:
-        """blocks of (windows * heads, width, size) -> (tokens * heads, size)"""
-        return _Regroup.apply(torch.cat([block.flatten(0, 1) for block in blocks]), self.slot, self.source)
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: float) -> Tensor:
+    if not query.is_cpu:
+        return nn.functional.scaled_dot_product_attention(query[None], key[None], value[None], mask[None], dropout)
+    # On a CPU the fused kernel's backward pass is several times slower than this.
+    weights = torch.baddbmm(mask, query, key.mT, alpha=query.shape[2] ** -0.5).softmax(-1)
+    return drop(weights, dropout).bmm(value)
+
+
+def _orders(blocks: list[Array], tokens: int, parts: int, heads: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The indices from (tokens, parts, heads) order to each block's (parts, rows, heads, width), and back."""
+    part, head = np.arange(parts)[:, None, None, None], np.arange(heads)[:, None]
+    # An empty place takes the last token, which is filler.
+    there = np.concatenate([(((block % tokens)[:, None] * parts + part) * heads + head).ravel() for block in blocks])
+    back = np.empty(tokens * parts * heads, dtype=np.int64)
+    back[there] = np.arange(len(there))
+    return torch.as_tensor(there, device=device), torch.as_tensor(back, device=device)
 
 
 class _Regroup(torch.autograd.Function):
@@ -63,31 +80,12 @@ class _Regroup(torch.autograd.Function):
         return gradient.index_select(0, ctx.back), None, None
 
 
-def packed_attention(
-    module: nn.Module,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    layout: Layout,
-    scaling: float,
-    dropout: float = 0.0,
-    sliding_window: int | None = None,
-    **_: Any,
+def _from_transformers(
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, attention: Attention, dropout: float, **options: Any
 ) -> tuple[Tensor, None]:
-    """transformers' attention interface, with a `Layout` in the place of the mask."""
-    attended = []
-    for q, k, v, mask in zip(*map(layout.to_blocks, (query, key, value)), layout.masks, strict=True):
-        if sliding_window is not None and q.shape[1] > sliding_window:
-            places = torch.arange(q.shape[1], device=q.device)
-            far = (places[:, None] - places).abs() >= sliding_window
-            mask = mask.masked_fill(far, torch.finfo(mask.dtype).min)  # finite, so that no row is masked whole
-        if q.is_cpu:  # the fused kernel's backward pass is several times slower here
-            weights = torch.baddbmm(mask, q, k.mT, alpha=scaling).softmax(-1)  # (windows * heads, width, width)
-            attended.append(drop(weights, dropout) @ v)
-        else:
-            fused = nn.functional.scaled_dot_product_attention
-            attended.append(fused(q[None], k[None], v[None], mask[None], dropout, scale=scaling)[0])
-    return layout.from_blocks(attended), None
+    """transformers' attention interface, with an `Attention` in the place of the mask."""
+    qkv = torch.cat([part[0].transpose(0, 1) for part in (query, key, value)], 1)  # (tokens, 3 * heads, size)
+    return attention(qkv.flatten(1), dropout, options.get("sliding_window")), None
 
 
-AttentionInterface.register(PACKED, packed_attention)
+AttentionInterface.register(PACKED, _from_transformers)

@@ -12,19 +12,20 @@ def _masks(size: int, p: float, dtype: torch.dtype) -> Tensor:
     return keep.to(dtype) / (1 - p)
 
 
-def dropout(x: Tensor, p: float) -> Tensor:
+def drop(x: Tensor, p: float) -> Tensor:
     """Mask `x` with a slice, at a random offset, of one long mask that is drawn once."""
-    if p in (0, 1) or not x.is_cpu:
+    if p == 0:
+        return x
+    if p == 1 or not x.is_cpu:
         return nn.functional.dropout(x, p)
-    count = x.numel()
-    masks = _masks(max(1 << 21, 2 << count.bit_length()), p, x.dtype)
-    offset = int(torch.randint(len(masks) - count, ()))
-    return x * masks[offset : offset + count].view(x.shape)
+    masks = _masks(max(1 << 21, 2 << x.numel().bit_length()), p, x.dtype)
+    offset = int(torch.randint(len(masks) - x.numel(), ()))
+    return x * masks[offset : offset + x.numel()].view_as(x)
 
 
 class SlicedDropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
-        return dropout(input, self.p) if self.training else input
+        return drop(input, self.p) if self.training else input
 
 
 def replace_dropout(model: nn.Module) -> None:

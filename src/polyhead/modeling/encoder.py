@@ -12,14 +12,17 @@ from polyhead.arrays import Array, Tokens
 class Encoder(nn.Module):
     """Turns windows of tokens into one fp32 vector for each token that a head reads."""
 
+    anchor: Tensor
+
     def __init__(self, network: PreTrainedModel) -> None:
         super().__init__()
         self.network: PreTrainedModel = network
         self.dtype = torch.float32
+        self.register_buffer("anchor", torch.empty(0), persistent=False)
 
     @property
     def device(self) -> torch.device:
-        return self.network.device
+        return self.anchor.device
 
     @property
     def width(self) -> int:
@@ -39,6 +42,9 @@ class Encoder(nn.Module):
     def token_budget(self) -> int:
         """The most tokens in one pass. This bounds memory, whatever the texts' length."""
         return 2048 if self.device.type == "cpu" else 16384
+
+    def train_only(self, ids: Array) -> None:
+        """Promise that training sees no other token ids."""
 
     def compute_in(self, dtype: torch.dtype) -> None:
         self.dtype = dtype

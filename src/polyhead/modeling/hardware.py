@@ -9,7 +9,7 @@ import torch
 from polyhead.config.schema import Device, Precision
 from polyhead.errors import require
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_MAX = 1, -1, -4  # from glibc's malloc.h
 
 
 def choose_device(wanted: Device) -> torch.device:
@@ -35,5 +35,6 @@ def keep_freed_memory() -> None:
     """Make glibc reuse freed tensors' memory, instead of returning it and faulting it in again at each step."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+        libc.mallopt(_M_MXFAST, 0)  # or each large request first has to merge the small blocks freed since the last

@@ -1,23 +1,25 @@
-"""The fast path: transformers' own layers, run without padding.
+"""The fast path: transformers' own modules, run without padding.
 
 After the last layer's attention no token affects another, so the rest of that layer is computed
-only at the tokens that the head reads. Each family says where its layers are and how the last ends.
+only at the tokens that the head reads.
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from polyhead.arrays import Tokens, starts
-from polyhead.modeling.attention import Layout
-from polyhead.modeling.dropout import replace_dropout
+from polyhead.arrays import Array, Tokens, starts
+from polyhead.modeling.attention import Attention
+from polyhead.modeling.dropout import drop, replace_dropout
+from polyhead.modeling.embeddings import UsedRows
 from polyhead.modeling.encoder import Encoder
+from polyhead.modeling.layout import own_rows, shared_rows
 
-Pick = Callable[[Tensor], Tensor]
 ROW_STEP = 16  # matrix kernels are compiled for each shape, so shapes are kept few
 
 
@@ -27,64 +29,113 @@ class PackedEncoder(Encoder):
     def __init__(self, network: PreTrainedModel) -> None:
         super().__init__(network)
         replace_dropout(network)
-        self.network.get_input_embeddings().sparse = True
         if pooler := getattr(network, "pooler", None):
             pooler.requires_grad_(False)
+
+    def train_only(self, ids: Array) -> None:
+        self.network.set_input_embeddings(UsedRows(self.network.get_input_embeddings().weight, ids))
 
     def compute_in(self, dtype: torch.dtype) -> None:
         """Cast the layers' weights once, rather than at each use. Embeddings sum many gradients, and stay fp32."""
         super().compute_in(dtype)
         for name, parameter in self.network.named_parameters():
-            if not name.startswith("embeddings."):
+            if parameter.requires_grad and not name.startswith("embeddings."):
                 parameter.data = parameter.data.to(dtype)
 
     def encode(self, tokens: Tokens) -> Tensor:
         filler = ROW_STEP - len(tokens.ids) % ROW_STEP
         lengths = np.append(tokens.lengths, filler)
         positions = np.arange(lengths.sum()) - starts(lengths).repeat(lengths) + self.first_position
-        ids, types = (self.tensor(np.pad(values, (0, filler)))[None] for values in (tokens.ids, tokens.types))
-        layout = Layout(lengths, self.network.config.num_attention_heads, self.dtype, self.device)
+        ids, types = (self.tensor(np.append(values, [0] * filler))[None] for values in (tokens.ids, tokens.types))
+        blocks = shared_rows(lengths) if self.training else own_rows(lengths)
+        attention = Attention(lengths, blocks, self.network.config.num_attention_heads, self.dtype, self.device)
         reads = self.tensor(np.pad(tokens.reads, (0, -len(tokens.reads) % ROW_STEP)))
-        hidden = self.run(ids, types, self.tensor(positions)[None], layout, lambda x: x.index_select(1, reads))
-        return hidden[0, : len(tokens.reads)]
+        return self.run(ids, types, self.tensor(positions)[None], attention, reads)[: len(tokens.reads)]
 
-    def run(self, ids: Tensor, types: Tensor, positions: Tensor, layout: Layout, pick: Pick) -> Tensor:
-        """(1, tokens) each -> (1, picked, width)"""
+    def run(self, ids: Tensor, types: Tensor, positions: Tensor, attention: Attention, reads: Tensor) -> Tensor:
+        """(1, tokens) each -> (reads, width)"""
         raise NotImplementedError
 
 
+class Layer(NamedTuple):
+    """The parts of a layer of the original transformer, which BERT and DistilBERT name differently."""
+
+    projections: tuple[nn.Linear, nn.Linear, nn.Linear]
+    attention_dropout: float
+    mix: nn.Linear
+    mix_dropout: float
+    mix_norm: nn.LayerNorm
+    expand: nn.Linear
+    activation: Callable[[Tensor], Tensor]
+    contract: nn.Linear
+    contract_dropout: float
+    contract_norm: nn.LayerNorm
+
+    def __call__(self, hidden: Tensor, attention: Attention, training: bool, reads: Tensor | None) -> Tensor:
+        """(tokens, width) -> (tokens, width), or (reads, width)"""
+        weight = torch.cat([linear.weight for linear in self.projections])  # one product is faster than three
+        qkv = nn.functional.linear(hidden, weight, torch.cat([linear.bias for linear in self.projections]))
+        attended = attention(qkv, self.attention_dropout * training)
+        if reads is not None:
+            attended, hidden = attended.index_select(0, reads), hidden.index_select(0, reads)
+        hidden = self.mix_norm(drop(self.mix(attended), self.mix_dropout * training).add_(hidden))
+        contracted = self.contract(self.activation(self.expand(hidden)))
+        return self.contract_norm(drop(contracted, self.contract_dropout * training).add_(hidden))
+
+
 class PackedBert(PackedEncoder):
-    def run(self, ids: Tensor, types: Tensor, positions: Tensor, layout: Layout, pick: Pick) -> Tensor:
-        hidden = self.network.embeddings(input_ids=ids, token_type_ids=types, position_ids=positions).to(self.dtype)
-        *layers, last = self.network.encoder.layer
-        for layer in layers:
-            hidden = layer(hidden, layout)
-        attended, _ = last.attention.self(hidden, layout)
-        return last.feed_forward_chunk(last.attention.output(pick(attended), pick(hidden)))
+    def run(self, ids: Tensor, types: Tensor, positions: Tensor, attention: Attention, reads: Tensor) -> Tensor:
+        hidden = self.embed(ids, types, positions).squeeze(0).to(self.dtype)
+        for layer in self.layers:
+            hidden = layer(hidden, attention, self.training, reads if layer is self.layers[-1] else None)
+        return hidden
+
+    def embed(self, ids: Tensor, types: Tensor, positions: Tensor) -> Tensor:
+        return self.network.embeddings(input_ids=ids, token_type_ids=types, position_ids=positions)
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        def parts(layer: Any) -> Layer:
+            own, mix, inner, outer = layer.attention.self, layer.attention.output, layer.intermediate, layer.output
+            return Layer(
+                *((own.query, own.key, own.value), own.dropout.p),
+                *(mix.dense, mix.dropout.p, mix.LayerNorm),
+                *(inner.dense, inner.intermediate_act_fn),
+                *(outer.dense, outer.dropout.p, outer.LayerNorm),
+            )
+
+        return [parts(layer) for layer in self.network.encoder.layer]
 
 
-class PackedDistilBert(PackedEncoder):
-    def run(self, ids: Tensor, types: Tensor, positions: Tensor, layout: Layout, pick: Pick) -> Tensor:
-        hidden = self.network.embeddings(input_ids=ids, position_ids=positions).to(self.dtype)
-        *layers, last = self.network.transformer.layer
-        for layer in layers:
-            hidden = layer(hidden, layout)
-        attended, _ = last.attention(hidden, layout)
-        hidden = last.sa_layer_norm(pick(attended) + pick(hidden))
-        return last.output_layer_norm(last.ffn(hidden) + hidden)
+class PackedDistilBert(PackedBert):
+    def embed(self, ids: Tensor, types: Tensor, positions: Tensor) -> Tensor:
+        return self.network.embeddings(input_ids=ids, position_ids=positions)
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        def parts(layer: Any) -> Layer:
+            own, ffn = layer.attention, layer.ffn
+            return Layer(
+                *((own.q_lin, own.k_lin, own.v_lin), own.dropout.p),
+                *(own.out_lin, 0.0, layer.sa_layer_norm),
+                *(ffn.lin1, ffn.activation),
+                *(ffn.lin2, ffn.dropout.p, layer.output_layer_norm),
+            )
+
+        return [parts(layer) for layer in self.network.transformer.layer]
 
 
 class PackedModernBert(PackedEncoder):
-    def run(self, ids: Tensor, types: Tensor, positions: Tensor, layout: Layout, pick: Pick) -> Tensor:
-        embedded = self.network.embeddings(input_ids=ids)
+    def run(self, ids: Tensor, types: Tensor, positions: Tensor, attention: Attention, reads: Tensor) -> Tensor:
+        embedded = self.network.embeddings(input_ids=ids)  # (1, tokens, width)
         kinds = set(self.network.config.layer_types)
         rotations = {kind: self.network.rotary_emb(embedded, positions, kind) for kind in kinds}
         hidden = embedded.to(self.dtype)
         *layers, last = self.network.layers
         for layer in layers:
-            hidden = layer(hidden, layout, rotations[layer.attention_type])
-        attended, _ = last.attn(last.attn_norm(hidden), rotations[last.attention_type], layout)
-        hidden = pick(hidden) + pick(attended)
+            hidden = layer(hidden, attention, rotations[layer.attention_type])
+        attended, _ = last.attn(last.attn_norm(hidden), rotations[last.attention_type], attention)
+        hidden = (hidden + attended).squeeze(0).index_select(0, reads)
         return self.network.final_norm(hidden + last.mlp(last.mlp_norm(hidden)))
 
 

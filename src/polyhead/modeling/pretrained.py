@@ -1,5 +1,7 @@
 """Building an encoder from the Hub, a folder or saved weights. No code is ever loaded with it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -51,14 +53,25 @@ def _build(name: str | None, config: PreTrainedConfig, **options: Any) -> Encode
     family = None if getattr(config, "is_decoder", False) else FAMILIES.get(config.model_type)
     text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     architecture: Any = (text_encoders if type(config) in text_encoders else transformers.MODEL_MAPPING)[type(config)]
-    network, report = architecture.from_pretrained(
-        name,
-        config=config,
-        dtype=torch.float32,
-        attn_implementation=PACKED if family else None,
-        output_loading_info=True,
-        **options,
-    )
+    with _no_loading_bar():
+        network, report = architecture.from_pretrained(
+            name,
+            config=config,
+            dtype=torch.float32,
+            attn_implementation=PACKED if family else None,
+            output_loading_info=True,
+            **options,
+        )
     missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
     require(not missing, f"{len(missing)} of the encoder's weights are missing, such as {missing[:1]}.")
     return (family or PaddedEncoder)(network)
+
+
+@contextmanager
+def _no_loading_bar() -> Iterator[None]:
+    """transformers draws one even for an instant's work, and into log files. Downloads keep theirs."""
+    before = transformers.logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+    try:
+        yield
+    finally:
+        transformers.logging.set_tqdm_hook(before)

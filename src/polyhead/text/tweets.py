@@ -18,7 +18,7 @@ _SPECIAL = re.compile(
     r"(?P<link>\b(?:https?://|www\.)[^\s<>\"]*[\w/])"
     r"|(?P<address>(?<![\w.+-])\w[\w+-]*(?:\.[\w+-]+)*@\w[\w-]*\.[\w.-]+)"
     r"|(?P<handle>(?<!\w)@\w+)"
-    r"|(?<![\w&])#(?P<hashtag>\w*[^\W\d_]\w*)"
+    r"|#(?P<hashtag>\w*[^\W\d_]\w*)"
     r"|\b(?P<stretched>[^\W\d_]*?([^\W\d_])\6\6[^\W\d_]*)",
     re.IGNORECASE,
 )
@@ -80,7 +80,7 @@ class TweetCleaner:
             cost, begin = min((best[begin][0] + self._cost(text[begin:end]), begin) for begin in begins)
             best.append((cost, [*best[begin][1], text[begin:end]]))
         cost, words = best[-1]
-        return " ".join(words) if cost < math.inf and len(text) >= 2.5 * len(words) else text
+        return " ".join(words) if cost < math.inf and len(text) >= 3 * len(words) - 1 else text
 
 
 def _emoji_name(code: str) -> str:

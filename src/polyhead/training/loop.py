@@ -45,12 +45,14 @@ class Loop:
         self.epoch_steps = math.ceil(len(self.examples) / self.step_size)
         self.total_steps = math.ceil(config.epochs * self.epoch_steps)
 
+        ids = np.concatenate([window.ids for _, example in self.examples for window in example.windows])
+        model.encoder.train_only(np.flatnonzero(np.bincount(ids)))
         self.model: Model = accelerator.prepare_model(model)
-        vocabulary = np.unique(np.concatenate([w.ids for _, example in self.examples for w in example.windows]))
-        self.optimizer = Optimizer(model, config, vocabulary)
+        self.optimizer = Optimizer(model, config)
         model.encoder.compute_in(choose_dtype(config.precision, accelerator.device))
 
     def steps(self, done: int = 0) -> Iterator[Step]:
+        self.model.train()
         for number, chosen in enumerate(self._schedule(done), done):
             if not self.model.training:
                 self.model.train()

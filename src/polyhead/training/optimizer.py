@@ -2,7 +2,6 @@
 
 It gives the updates of stock AdamW after gradient clipping, but:
 - the model may hold bf16 copies, which are refreshed here, while the masters are still in the cache;
-- a word embedding table is carried only at the rows that the data uses;
 - clipping is folded into the fused kernel.
 """
 
@@ -13,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from polyhead.arrays import Array, runs
+from polyhead.arrays import runs
 from polyhead.config.schema import TrainerConfig
 from polyhead.modeling.model import Model
 
@@ -23,9 +22,9 @@ CACHE_ELEMENTS = 1 << 20
 class Slot:
     """One parameter's master weights and moments."""
 
-    def __init__(self, parameter: nn.Parameter, master: Tensor) -> None:
+    def __init__(self, parameter: nn.Parameter) -> None:
         self.parameter = parameter
-        self.master = master
+        self.master = master = parameter.data
         self.mean, self.square = torch.zeros_like(master), torch.zeros_like(master)
         self.steps = torch.zeros((), device=master.device)
         self.gradient: Tensor | None = None
@@ -40,31 +39,6 @@ class Slot:
         if self.parameter.dtype != self.master.dtype:
             self.parameter.copy_(self.master)
 
-    def weights(self) -> Tensor:
-        return self.master
-
-
-class RowSlot(Slot):
-    """An embedding table with sparse gradients. Rows outside `rows` never get one, so AdamW would not move them."""
-
-    def __init__(self, parameter: nn.Parameter, rows: Array) -> None:
-        self.rows = torch.as_tensor(rows, dtype=torch.long, device=parameter.device)
-        super().__init__(parameter, parameter.detach()[self.rows])
-        self.places = self.rows.new_zeros(len(parameter))  # any other row is filler, whose gradient is zero
-        self.places[self.rows] = torch.arange(len(rows), device=parameter.device)
-
-    def collect(self) -> None:
-        if (new := self.parameter.grad) is not None:
-            total = torch.zeros_like(self.master) if self.gradient is None else self.gradient
-            self.gradient = total.index_add_(0, self.places[new._indices()[0]], new._values())
-            self.parameter.grad = None
-
-    def refresh(self) -> None:
-        self.parameter.index_copy_(0, self.rows, self.master)
-
-    def weights(self) -> Tensor:
-        return self.parameter.detach()
-
 
 @dataclass
 class Group:
@@ -74,9 +48,9 @@ class Group:
 
 
 class Optimizer:
-    """Build it while the model is still in fp32. `vocabulary` holds the ids that training will see."""
+    """Build it while the model is still in fp32. Those weights become the masters."""
 
-    def __init__(self, model: Model, config: TrainerConfig, vocabulary: Array) -> None:
+    def __init__(self, model: Model, config: TrainerConfig) -> None:
         self.model, self.clip = model, config.clip
         self.slots: dict[str, Slot] = {}
         alike: dict[tuple[float, float], list[Slot]] = {}
@@ -85,7 +59,7 @@ class Optimizer:
                 continue
             owner = model.get_submodule(name.rpartition(".")[0])
             is_table = isinstance(owner, nn.Embedding)
-            slot = RowSlot(parameter, vocabulary) if is_table and owner.sparse else Slot(parameter, parameter.data)
+            slot = Slot(parameter)
             rate = config.lr if name.startswith("encoder.") else config.head_lr
             decay = config.weight_decay if parameter.ndim > 1 and not is_table else 0.0
             self.slots[name] = slot
@@ -137,7 +111,7 @@ class Optimizer:
         """The whole model's weights at full precision. A tied weight stands once."""
         tied = dict(self.model.named_parameters(remove_duplicate=False)).keys() - dict(self.model.named_parameters())
         state = {name: tensor for name, tensor in self.model.state_dict().items() if name not in tied}
-        return state | {name: slot.weights() for name, slot in self.slots.items()}
+        return state | {name: slot.master for name, slot in self.slots.items() if slot.parameter.dtype != torch.float32}
 
     def state(self) -> dict[str, Tensor]:
         parts = ("master", "mean", "square", "steps")

@@ -91,7 +91,9 @@ class Splits:
         ]
         lines.append(f"shared rows: {', '.join(shared)}")
         windows = Counter(min(len(example.windows), 2) for example in examples)
-        lines.append(f"unknown tokens: {unknown:.2%}   read in windows: {windows[2]:,}   empty, skipped: {windows[0]:,}")
+        lines.append(
+            f"unknown tokens: {unknown:.2%}   read in windows: {windows[2]:,}   empty, skipped: {windows[0]:,}"
+        )
         return "\n".join(lines)
 
 

@@ -1,0 +1,140 @@
+"""Training speed, memory and dev score of Polyhead and of Hugging Face's Trainer.
+
+    python scripts/benchmark_training.py encoder=roberta --steps 50 --warm-up 10   # speed and memory
+    python scripts/benchmark_training.py seed=1 --peers tuned                      # whole runs, with dev scores
+
+All get the same encoder, token ids, examples per step, rate, schedule, decay and clipping.
+"""
+
+import argparse
+import tempfile
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from turns import Turns, race, report
+
+from polyhead.config.compose import compose
+from polyhead.config.schema import TrainConfig
+from polyhead.training.splits import Splits
+
+TURN_STEPS = 5
+TUNED = {"bf16": True, "train_sampling_strategy": "group_by_length", "optim": "adamw_torch_fused"}
+# The Trainer's arguments, then the attention kernel, and whether it gets Polyhead's allocator setting.
+PEERS: dict[str, tuple[dict[str, Any], str | None, bool]] = {
+    "default": ({}, None, False),
+    "tuned": (TUNED, "sdpa", False),
+    "tuned+eager": (TUNED, "eager", False),
+    "tuned+eager+malloc": (TUNED, "eager", True),
+    "tuned+compile+malloc": (TUNED | {"torch_compile": True}, "eager", True),
+}
+
+
+def run_polyhead(config: TrainConfig, steps: int | None, turns: Turns) -> float | None:
+    from polyhead.evaluation.scoring import Scorer
+    from polyhead.modeling.runtime import predictor_of
+    from polyhead.training.run import prepare
+
+    splits = Splits.read(config)
+    loop, manifest = prepare(config, splits)
+    turns.start()
+    for step in islice(loop.steps(), steps):
+        if step.number % TURN_STEPS == 0:
+            float(step.loss)  # waits for a GPU
+            turns.done(TURN_STEPS * config.trainer.batch_size)
+    if steps:
+        return None
+    dev = splits.parts["dev"].to_list()
+    return Scorer(splits.codec)(dev, predictor_of(loop.model, manifest).predict(dev))[config.task.metric]
+
+
+def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns) -> float | None:
+    import torch
+    import transformers
+
+    from polyhead.evaluation.scoring import Scorer
+    from polyhead.modeling.hardware import choose_device, choose_dtype, keep_freed_memory
+    from polyhead.text.tokenizer import Tokenizer
+
+    arguments, attention, malloc = PEERS[peer]
+    device = choose_device(config.trainer.device)
+    if arguments.get("bf16"):
+        arguments = arguments | {"bf16": choose_dtype(config.trainer.precision, device) == torch.bfloat16}
+    if malloc:
+        keep_freed_memory()
+    splits, recipe = Splits.read(config), config.trainer
+    transformers.set_seed(config.seed)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(config.encoder.name)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        config.encoder.name, num_labels=len(splits.codec.labels), attn_implementation=attention
+    )
+    reader = Tokenizer(tokenizer.backend_tokenizer, config.encoder.window, 0, tokenizer.cls_token_id, None)
+    train, dev = (
+        [
+            {"input_ids": example.windows[0].ids.tolist(), "label": int(example.extras["label"][0])}
+            for example in splits.codec.encode(splits.parts[name].to_list(), reader, gold=True)
+        ]
+        for name in ("train", "dev")
+    )
+
+    class TakeTurns(transformers.TrainerCallback):
+        def on_train_begin(self, *_: Any, **__: Any) -> None:
+            turns.start()
+
+        def on_step_end(self, _: Any, state: Any, control: Any, **__: Any) -> None:
+            if state.global_step % TURN_STEPS == 0:
+                if device.type == "cuda":
+                    torch.cuda.synchronize()
+                turns.done(TURN_STEPS * recipe.batch_size)
+            control.should_training_stop |= state.global_step == steps
+
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = transformers.TrainingArguments(
+            scratch,
+            per_device_train_batch_size=recipe.batch_size,
+            num_train_epochs=recipe.epochs,
+            learning_rate=recipe.lr,
+            warmup_steps=recipe.warmup,
+            weight_decay=recipe.weight_decay,
+            max_grad_norm=recipe.clip,
+            seed=config.seed,
+            use_cpu=device.type == "cpu",
+            save_strategy="no",
+            logging_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+            **arguments,
+        )
+        trainer = transformers.Trainer(
+            model, settings, train_dataset=train, processing_class=tokenizer, callbacks=[TakeTurns()]
+        )
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.train()
+        if steps:
+            return None
+        output = trainer.predict(dev)
+    scores = Scorer(splits.codec).metrics.scores(output.label_ids.tolist(), output.predictions.argmax(1).tolist())
+    return scores[config.task.metric]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("settings", nargs="*", help="overrides on top of experiment=semeval2013")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    # The Trainer sorts 50 steps' examples at a time, so only a multiple of 50 gives it a fair mix of lengths.
+    parser.add_argument("--steps", type=int, help="timed steps, a multiple of 50 (default: the whole run)")
+    parser.add_argument("--warm-up", type=int, default=0, help="untimed steps before them, a multiple of 5")
+    options = parser.parse_args()
+    config = compose(TrainConfig, ["experiment=semeval2013", *options.settings])
+    total = options.steps and options.warm_up + options.steps
+    contestants = {"polyhead": partial(run_polyhead, config, total)}
+    for peer in options.peers:
+        # The default Trainer does not sort, and is slow enough for a few turns to measure it.
+        steps = options.warm_up + 15 if total and peer == "default" else total
+        contestants[f"Trainer, {peer}"] = partial(run_trainer, peer, config, steps)
+    print(f"{config.encoder.name}, {config.trainer.batch_size} examples a step, seed {config.seed}")
+    report(race(contestants), options.warm_up // TURN_STEPS)
+
+
+if __name__ == "__main__":
+    main()
