@@ -7,6 +7,3 @@ defaults:
   - experiment: null
 
 out: checkpoints/${task.name}
-
-trainer:
-  lr: ${encoder.lr}

@@ -55,6 +55,7 @@ def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns)
     from polyhead.evaluation.scoring import Scorer
     from polyhead.modeling.hardware import choose_device, choose_dtype, keep_freed_memory
     from polyhead.text.tokenizer import Tokenizer
+    from polyhead.training.defaults import fill_defaults
 
     arguments, attention, malloc = PEERS[peer]
     device = choose_device(config.trainer.device)
@@ -68,6 +69,7 @@ def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         config.encoder.name, num_labels=len(splits.codec.labels), attn_implementation=attention
     )
+    fill_defaults(recipe, len(splits.parts["train"]), model.config)
     reader = Tokenizer(tokenizer.backend_tokenizer, config.encoder.window, 0, tokenizer.cls_token_id, None)
     train, dev = (
         [

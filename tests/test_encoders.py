@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from transformers import AutoConfig, AutoModelForTextEncoding, AutoModel
+from transformers import AutoConfig, AutoModel, AutoModelForTextEncoding
 
 from polyhead.arrays import Tokens, starts
 from polyhead.modeling import pretrained

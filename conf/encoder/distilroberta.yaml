@@ -1,2 +1,1 @@
 name: distilbert/distilroberta-base
-lr: 4e-5

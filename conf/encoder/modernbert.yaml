@@ -1,2 +1,1 @@
 name: answerdotai/ModernBERT-base
-lr: 5e-5

@@ -1,2 +1,1 @@
 name: FacebookAI/roberta-base
-lr: 2e-5

@@ -5,6 +5,8 @@ libraries only after the settings and the files have been checked, so that mista
 """
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -24,6 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     verb = VERBS[options.verb]
     _set_up_logging()
+    # torch and transformers make millions of lasting objects, which the collector would walk as they load and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         verb.run(compose(verb.SCHEMA, options.settings, options.config_dir))
     except BrokenPipeError:  # the reader, such as `head`, has had enough

@@ -64,9 +64,11 @@ def _quoted(text: str) -> str:
 
 def _explain(error: BaseException, name: str, arguments: Sequence[str]) -> str:
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
-        group, _, option = error.missing_cfg_file.rpartition("/")
+        group, _, option = error.missing_cfg_file.partition("/")
+        if group == "encoder" and "/" in option:
+            return f"encoder= takes a preset. For any other model, write encoder.name={option}."
         options = GlobalHydra.instance().config_loader().get_group_options(group)
-        return f"there is no {group} '{option}'. {suggest(option, error.options or options)}"
+        return f"there is no {group} '{option}'. {suggest(option, options)}"
     cause = error
     while not isinstance(cause, OmegaConfBaseException) and (inner := cause.__cause__ or cause.__context__):
         cause = inner

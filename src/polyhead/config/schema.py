@@ -34,7 +34,6 @@ class TaskConfig:
 @dataclass
 class EncoderConfig:
     name: str = MISSING
-    lr: float = 3e-5
     window: int = 512
     overlap: float = 0.125
     check_language: bool = True
@@ -71,10 +70,10 @@ class DataConfig(TableConfig):
 
 @dataclass
 class TrainerConfig:
-    epochs: float = 3
+    epochs: float | None = None
     batch_size: int = 32
     accumulation: int = 1
-    lr: float = 3e-5  # conf/train.yaml ties it to encoder.lr
+    lr: float | None = None
     head_lr: float = 1e-3
     warmup: float = 0.1
     weight_decay: float = 0.01
@@ -86,10 +85,11 @@ class TrainerConfig:
     precision: Precision = Precision.auto
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "batch_size", "accumulation", "scorings_per_epoch", "patience"):
-            require(0 < getattr(self, name) < float("inf"), f"trainer.{name} must be above 0.")
-        for name in ("lr", "head_lr", "weight_decay", "clip", "save_minutes"):
-            require(getattr(self, name) >= 0, f"trainer.{name} must not be negative.")
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        for name in given.keys() & {"epochs", "batch_size", "accumulation", "scorings_per_epoch", "patience"}:
+            require(0 < given[name] < float("inf"), f"trainer.{name} must be above 0.")
+        for name in given.keys() & {"lr", "head_lr", "weight_decay", "clip", "save_minutes"}:
+            require(given[name] >= 0, f"trainer.{name} must not be negative.")
         require(0 <= self.warmup < 1, "trainer.warmup is a share of the steps, from 0 to below 1.")
 
 

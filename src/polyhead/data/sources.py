@@ -8,10 +8,11 @@
 | a bundled sample | `sample:sentiment:train` |
 """
 
+import io
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from polyhead.data.fields import Columns, Record
 from polyhead.data.grids import Numbered
@@ -34,10 +35,13 @@ class Row(NamedTuple):
 def read(source: str, columns: Columns, sheet: str | None = None) -> Iterator[Row]:
     """Stream the source's rows. An error names the source and the row."""
     with located("standard input" if source == STDIN else source):
-        for number, given in _rows(source, columns, sheet):
-            with located(f"row {number}"):
-                record = columns.parse(given)
-            yield Row(given, record)
+        try:
+            for number, given in _rows(source, columns, sheet):
+                with located(f"row {number}"):
+                    record = columns.parse(given)
+                yield Row(given, record)
+        except UnicodeDecodeError as error:
+            raise PolyheadError(f"not all of it is {error.encoding} text. Save it as UTF-8.") from error
 
 
 def read_all(source: str, columns: Columns, sheet: str | None = None) -> list[Row]:
@@ -49,6 +53,7 @@ def read_all(source: str, columns: Columns, sheet: str | None = None) -> list[Ro
 def _rows(source: str, columns: Columns, sheet: str | None) -> Numbered:
     match source.split(":"):
         case ["-"]:
+            cast(io.TextIOWrapper, sys.stdin).reconfigure(encoding="utf-8-sig", errors="strict")
             return read_stream(sys.stdin, columns)
         case ["corpus", name, split]:
             require(name in CORPORA, f"there is no such corpus. {suggest(name, CORPORA)}")

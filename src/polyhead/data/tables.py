@@ -37,28 +37,30 @@ def read_stream(stream: TextIO, columns: Columns) -> Numbered:
     head = list(islice(lines, HEADER_DEPTH))
     if "".join(head).lstrip().startswith("{"):
         return _read_json_lines(chain(head, lines))
-    header = find_dialect(head[:1], columns)[2]
-    require(len(header) < 2 or not columns.matches(header), "this is a table. Pass it as input=FILE.")
+    require(not _is_table(head, columns), "this is a table. Pass it as input=FILE.")
     return _read_plain(chain(head, lines), columns)
 
 
 def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
     with path.open("rb") as raw:
-        encoding = chardet.detect(raw.read(1 << 20), max_bytes=1 << 20, prefer_superset=True)["encoding"]
+        encoding = chardet.detect(raw.read(1 << 20), max_bytes=1 << 20)["encoding"]
     require(encoding, "this is not a text file.")
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            head = list(islice(_lines(file), HEADER_DEPTH))
-            file.seek(0)
-            if suffix in JSON_LINES:
-                require(not "".join(head).lstrip().startswith("["), "expected JSON Lines: one object a line.")
-                yield from _read_json_lines(_lines(file))
-            elif suffix == ".txt" and not columns.matches(find_dialect(head, columns)[2]):
-                yield from _read_plain(_lines(file), columns)
-            else:
-                yield from read_delimited(file, columns)
-    except UnicodeError as error:
-        raise PolyheadError(f"the file starts as {encoding} text and goes on as other. Save it as UTF-8.") from error
+    with path.open(encoding="utf-8" if encoding == "ascii" else encoding, newline="") as file:
+        head = list(islice(_lines(file), HEADER_DEPTH))
+        file.seek(0)
+        if suffix in JSON_LINES:
+            require(not "".join(head).lstrip().startswith("["), "expected JSON Lines: one object a line.")
+            yield from _read_json_lines(_lines(file))
+        elif suffix == ".txt" and not _is_table(head, columns):
+            yield from _read_plain(_lines(file), columns)
+        else:
+            yield from read_delimited(file, columns)
+
+
+def _is_table(head: list[str], columns: Columns) -> bool:
+    """Whether lines that could be texts have a header: on the first line, or anywhere between tabs."""
+    separator, top, header = find_dialect(head, columns)
+    return bool(columns.matches(header)) and (top == 0 or separator == "\t")
 
 
 def _lines(file: TextIO) -> Iterator[str]:

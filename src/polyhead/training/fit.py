@@ -42,7 +42,7 @@ class Fit:
         steps = self.loop.steps(progress.step)
         bar = tqdm(total=total, initial=progress.step, unit="step", disable=None, leave=False, dynamic_ncols=True)
         with bar, _stop_requests() as stop:
-            while progress.step < total and not progress.stalled(self.metric, self.config.patience):
+            while progress.step < total and not self._stalled():
                 started = time.monotonic()
                 self.unread.append(next(steps))
                 progress.step += 1
@@ -60,6 +60,14 @@ class Fit:
         if progress.step < total:
             log.info("Stopped early: dev %s stayed below its best %d times.", self.metric, self.config.patience)
         return progress
+
+    def _stalled(self) -> bool:
+        """Whether the last `patience` scorings all came after the warm-up and fell short of the best."""
+        recent = [entry for entry in self.progress.history if entry["step"] > self.loop.warmup_steps]
+        return (
+            len(recent) >= self.config.patience
+            and self.progress.best(self.metric) not in recent[-self.config.patience :]
+        )
 
     def _scoring_due(self) -> bool:
         step, rate, epoch = self.progress.step, self.config.scorings_per_epoch, self.loop.epoch_steps

@@ -29,8 +29,7 @@ _FREE = ("out", "overwrite", "metrics", "data.", "trainer.save_minutes", "traine
 
 class RunFolder:
     def __init__(self, config: TrainConfig) -> None:
-        self.overwrite = config.overwrite
-        self.config = json.loads(json.dumps(asdict(config)))
+        self.config, self.overwrite = config, config.overwrite
         self.out = Path(config.out).expanduser()
         self.work = self.out / UNFINISHED
         self.state = self.work / STATE
@@ -55,14 +54,15 @@ class RunFolder:
             raise PolyheadError(f"another run is writing to {self.out}. Choose another out=.") from None
         with lock:
             self.check_free()
-            recipe = {key: value for key, value in _flatten(self.config) if not key.startswith(_FREE)}
+            settings = json.loads(json.dumps(asdict(self.config)))  # plain values, for YAML
+            recipe = {key: value for key, value in _flatten(settings) if not key.startswith(_FREE)}
             recipe |= {f"{name} rows (hash)": digest for name, digest in digests.items()}
             resumable = self.state.exists() and self._same(recipe)
             for path in self.work.iterdir():
                 if path.suffix == ".partial" or not (resumable or path.name == ".lock"):
                     path.unlink()
             write_json(self.work / RECIPE, recipe)
-            write_text(self.work / CONFIG, yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True))
+            write_text(self.work / CONFIG, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
             yield
         shutil.rmtree(self.work)
 

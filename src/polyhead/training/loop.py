@@ -6,7 +6,7 @@ run can continue from any step with nothing but the optimiser's state.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from polyhead.arrays import Batch, Example, runs
 from polyhead.config.schema import TrainerConfig
 from polyhead.modeling.hardware import choose_dtype, keep_freed_memory
 from polyhead.modeling.model import Model
+from polyhead.training.defaults import fill_defaults
 from polyhead.training.optimizer import Optimizer
 
 
@@ -41,9 +42,11 @@ class Loop:
         keep_freed_memory()
         self.config, self.seed, self.accelerator = config, seed, accelerator
         self.examples = [(head, example) for head, group in examples.items() for example in group if example.windows]
+        fill_defaults(config, len(self.examples), model.encoder.network.config)
         self.step_size = config.batch_size * config.accumulation
         self.epoch_steps = math.ceil(len(self.examples) / self.step_size)
-        self.total_steps = math.ceil(config.epochs * self.epoch_steps)
+        self.total_steps = math.ceil(cast(float, config.epochs) * self.epoch_steps)
+        self.warmup_steps = int(config.warmup * self.total_steps)
 
         ids = np.concatenate([window.ids for _, example in self.examples for window in example.windows])
         model.encoder.train_only(np.flatnonzero(np.bincount(ids)))
@@ -68,7 +71,7 @@ class Loop:
 
     def rate_factor(self, done: int) -> float:
         """Linear warm-up, then linear decay. No step has a rate of zero."""
-        warmup = int(self.config.warmup * self.total_steps)
+        warmup = self.warmup_steps
         return min((done + 1) / (warmup + 1), (self.total_steps - done) / (self.total_steps - warmup))
 
     def _schedule(self, done: int) -> Iterator[list[tuple[str, Example]]]:

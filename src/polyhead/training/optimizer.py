@@ -7,6 +7,7 @@ It gives the updates of stock AdamW after gradient clipping, but:
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +61,7 @@ class Optimizer:
             owner = model.get_submodule(name.rpartition(".")[0])
             is_table = isinstance(owner, nn.Embedding)
             slot = Slot(parameter)
-            rate = config.lr if name.startswith("encoder.") else config.head_lr
+            rate = cast(float, config.lr) if name.startswith("encoder.") else config.head_lr
             decay = config.weight_decay if parameter.ndim > 1 and not is_table else 0.0
             self.slots[name] = slot
             alike.setdefault((rate, decay), []).append(slot)

@@ -28,7 +28,3 @@ class Progress:
         """Whether the current weights are the best."""
         best = self.best(metric)
         return best is not None and best["step"] == self.step
-
-    def stalled(self, metric: str, patience: int) -> bool:
-        """Whether the last `patience` scorings all fell short of the best."""
-        return len(self.history) > patience and self.best(metric) not in self.history[-patience:]

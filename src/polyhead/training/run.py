@@ -1,6 +1,7 @@
 """One training run, from its data to a finished checkpoint."""
 
 import logging
+from functools import partial
 from typing import Any
 
 from accelerate import Accelerator
@@ -38,7 +39,7 @@ def train(config: TrainConfig, splits: Splits, folder: RunFolder) -> dict[str, A
     loop, manifest = prepare(config, splits)
     with folder.claim(splits.digests()):
         manifest.save(folder.work)
-        progress = Fit(loop, folder, lambda: score(predictor_of(loop.model, manifest), "dev"), metric).run()
+        progress = Fit(loop, folder, partial(score, predictor_of(loop.model, manifest), "dev"), metric).run()
         best = progress.best(metric) or {}
         examples_per_second = progress.step / loop.epoch_steps * len(loop.examples) / progress.seconds
         del loop  # frees the optimiser before the saved model is loaded

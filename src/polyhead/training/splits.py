@@ -5,9 +5,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Self
-
-from datasets import Dataset
+from typing import TYPE_CHECKING, Self
 
 from polyhead import tasks
 from polyhead.arrays import Example
@@ -20,6 +18,9 @@ from polyhead.tasks.codec import Codec
 from polyhead.text.coverage import Coverage, coverage
 from polyhead.text.tokenizer import Tokenizer
 
+if TYPE_CHECKING:
+    from datasets import Dataset
+
 GROUP = Field("group", lambda value: fold(as_name(value)))
 COVERAGE_ROWS, COVERAGE_CHARACTERS = 2000, 1000
 SHOWN_STRATA = 8
@@ -28,7 +29,7 @@ SHOWN_STRATA = 8
 @dataclass
 class Splits:
     codec: Codec
-    parts: dict[str, Dataset]
+    parts: dict[str, "Dataset"]
     """`train`, `dev` and perhaps `test`, holding the task's fields only."""
     held_out: bool
 
@@ -40,22 +41,24 @@ class Splits:
         def read(source: str, columns: Columns) -> list[Record]:
             return [row.record for row in sources.read_all(source, columns, data.sheet)]
 
-        def dataset(records: list[Record]) -> Dataset:
-            return Dataset.from_dict({f.name: [r.get(f.name, "") for r in records] for f in codec.fields()})
-
         grouping = {GROUP.name: data.group} if data.group else {}
         fields = [*codec_class.training_fields, *[GROUP] * len(grouping)]
         train = read(data.train or config.task.sample, Columns(fields, data.columns | grouping))
         codec = codec_class.fit(config.task, train)
-        parts = {"train": dataset(train)}
-        if data.dev:
-            parts["dev"] = dataset(read(data.dev, Columns(codec.fields(), {}, data.columns)))
-        else:  # copies of a text count as a group, so that dev holds nothing seen in training
-            groups = [record[GROUP.name] for record in train] if data.group else _inputs(parts["train"], codec)
+        as_trained = Columns(codec.fields(), {}, data.columns)
+        others = {name: read(source, as_trained) for name, source in [("dev", data.dev), ("test", data.test)] if source}
+
+        from datasets import Dataset  # slow to load, so only once the files are known to be good
+
+        parts = {
+            name: Dataset.from_dict({f.name: [record.get(f.name, "") for record in records] for f in codec.fields()})
+            for name, records in {"train": train, **others}.items()
+        }
+        if not data.dev:  # copies of a text count as a group, so that dev holds nothing seen in training
+            whole = parts.pop("train")
+            groups = [record[GROUP.name] for record in train] if data.group else _inputs(whole, codec)
             kept, held = hold_out([codec.stratum(record) for record in train], groups, data.dev_share, config.seed)
-            parts = {"train": parts["train"].select(kept), "dev": parts["train"].select(held)}
-        if data.test:
-            parts["test"] = dataset(read(data.test, Columns(codec.fields(), {}, data.columns)))
+            parts = {"train": whole.select(kept), "dev": whole.select(held), **parts}
         return cls(codec, parts, held_out=not data.dev)
 
     def digests(self) -> dict[str, str]:
@@ -97,7 +100,7 @@ class Splits:
         return "\n".join(lines)
 
 
-def _inputs(part: Dataset, codec: Codec) -> list[str]:
+def _inputs(part: "Dataset", codec: Codec) -> list[str]:
     """Each row's inputs, in a form in which copies compare equal."""
     inputs = part.select_columns([field.name for field in codec.fields() if not field.gold])
     return [str(list(record.values())).casefold() for record in inputs.to_list()]

@@ -1,0 +1,18 @@
+# @package _global_
+defaults:
+  - semeval2013
+  - _self_
+
+out: checkpoints/semeval2013_best
+
+encoder:
+  name: FacebookAI/roberta-large
+
+task:
+  class_weights: {negative: 1.4, positive: 1.15}
+
+trainer:
+  epochs: 2
+  lr: 1.5e-5
+  head_lr: 3e-4
+  save_minutes: 15

@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - semeval2017
+  - override /encoder: roberta
+  - _self_
+
+out: checkpoints/semeval2017_best
+
+trainer:
+  lr: 2.5e-5
+  head_lr: 3e-4

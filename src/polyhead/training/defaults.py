@@ -1,0 +1,19 @@
+"""The settings whose defaults depend on the data and the encoder."""
+
+import math
+
+from transformers import PreTrainedConfig
+
+from polyhead.config.schema import TrainerConfig
+
+ENOUGH_STEPS = 200
+
+
+def fill_defaults(config: TrainerConfig, rows: int, encoder: PreTrainedConfig) -> None:
+    if config.epochs is None:
+        steps = math.ceil(rows / (config.batch_size * config.accumulation))
+        config.epochs = min(max(3, ENOUGH_STEPS // steps), 20)
+    if config.lr is None:
+        # Wider and deeper encoders need lower rates: 1e-4 for MiniLM-L6, 3.5e-5 for a base model, 1.9e-5 for a large.
+        scale = 384 / encoder.hidden_size * math.sqrt(6 / encoder.num_hidden_layers)
+        config.lr = float(f"{1e-4 * min(scale, 5):.2g}")
