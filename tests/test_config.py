@@ -28,7 +28,7 @@ from polyhead.config.schema import PredictConfig, TrainConfig
         ("task.class_weights=balance", "takes 'balanced'"),
         ("data.columns.txt=Tweet", "Did you mean 'text'?"),
         ("data.test=exam.csv", "exam.csv: there is no such file"),
-        ("data.train=corpus:semeval2031:train", "Did you mean 'semeval2013'?"),
+        ("data.train=corpus:semval2013:train", "Did you mean 'semeval2013'?"),
         ("tweets.csv", "Write KEY=VALUE"),
     ],
 )

@@ -12,7 +12,8 @@ from polyhead.tasks.classification.settings import ClassificationSettings
 
 ROOT = Path(__file__).parents[1]
 METRIC = """
-import datasets, evaluate
+import datasets
+import evaluate
 
 class Errors(evaluate.Metric):
     def _info(self):
@@ -42,6 +43,11 @@ def test_scores_equal_a_worked_example():
 
 def test_f1_pn_needs_both_labels():
     assert "f1_pn" not in score(["spam", "ham"], ["spam", "spam"])
+
+
+def test_spellings_of_a_label_are_one_label():
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "good")
+    assert codec_of(["Good", "Good", "GOOD.", wide, "."]).labels == [".", "Good"]
 
 
 def test_class_weights():

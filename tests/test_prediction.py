@@ -4,6 +4,7 @@ import itertools
 import json
 import shutil
 import unicodedata
+from pathlib import Path
 
 import pytest
 from conftest import failure, toy_rows, write_csv
@@ -64,6 +65,13 @@ def test_streaming_does_not_read_ahead_without_bound(model):
     endless = (Row({"n": n}, {"text": "good"}) for n in itertools.count())
     assert next(model.stream(endless))["n"] == 0
     assert next(endless).given["n"] < 5000
+
+
+@pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("fixtures/format-*")), ids=lambda path: path.name)
+def test_a_checkpoint_of_each_released_format_predicts_as_it_did(folder):
+    model = polyhead.load(folder, "cpu", "fp32")
+    for expected in json.loads((folder / "expected.json").read_bytes()):
+        assert probabilities(model.predict(expected["text"])) == pytest.approx(probabilities(expected), abs=1e-4)
 
 
 def test_a_moved_checkpoint_needs_nothing_else(recipe, encoder, tmp_path, monkeypatch):

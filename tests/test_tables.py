@@ -57,6 +57,7 @@ def test_other_formats_give_the_same_rows(tmp_path):
     datasets.Dataset.from_list(ROWS).to_parquet(tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet") == ROWS
     assert read(saved(tmp_path, "a.jsonl", "\n\n".join(map(json.dumps, ROWS)))) == ROWS
+    assert read(saved(tmp_path, "a.json", json.dumps(ROWS, indent=2))) == ROWS
     grid = [["Survey"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]
     assert read(workbook(tmp_path / "a.xlsx", notes=[["read me"]], data=grid)) == ROWS
 
@@ -129,19 +130,12 @@ def test_a_hub_data_set_gives_label_names(tmp_path):
 CELLS = st.text(st.sampled_from("ab é🎉,;\t|\"'\n\\#"), max_size=12)
 
 
-@given(st.lists(CELLS, min_size=1, max_size=8), st.sampled_from(",;|"))
+@given(st.lists(CELLS, min_size=1, max_size=8), st.sampled_from(",;|\t"))
 def test_any_properly_quoted_table_reads_back(tmp_path_factory, texts, separator):
+    if separator == "\t":  # a cell with both a tab and a line break cannot be told from two unquoted rows
+        texts = [text.replace("\t", "") if "\n" in text else text for text in texts]
     rows = [{"text": text, "label": "x"} for text in texts]
     assert read(saved(tmp_path_factory.mktemp("t"), "a.csv", delimited(rows, separator))) == rows
-
-
-@given(st.lists(CELLS, min_size=1, max_size=8))
-def test_a_quoted_tsv_reads_back_or_is_refused(tmp_path_factory, texts):
-    rows = [{"text": text, "label": "x"} for text in texts]
-    try:
-        assert read(saved(tmp_path_factory.mktemp("t"), "a.tsv", delimited(rows, "\t"))) == rows
-    except PolyheadError:
-        assert any("\n" in text and "\t" in text for text in texts)
 
 
 def test_written_text_never_becomes_a_formula(tmp_path):

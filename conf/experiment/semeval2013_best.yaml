@@ -2,11 +2,9 @@
 defaults:
   - semeval2013
   - _self_
+  - override /encoder: roberta-large
 
 out: checkpoints/semeval2013_best
-
-encoder:
-  name: FacebookAI/roberta-large
 
 task:
   class_weights: {negative: 1.4, positive: 1.15}

@@ -1,8 +1,8 @@
 # @package _global_
 defaults:
   - semeval2017
-  - override /encoder: roberta
   - _self_
+  - override /encoder: roberta
 
 out: checkpoints/semeval2017_best
 

@@ -9,10 +9,10 @@ from typing import Any
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def atomic(path: Path, scratch_in: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    scratch = (scratch_in or path.parent) / f".{path.name}.{os.getpid()}.partial"
     try:
         yield scratch
         with scratch.open("r+b") as written:

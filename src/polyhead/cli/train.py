@@ -14,7 +14,7 @@ settings:
   data.columns.text=NAME  the column that holds a field; likewise label and text_pair
   data.group=NAME         a column whose rows stay on one side of the held-out split
   encoder=NAME            minilm (default), multilingual-minilm, distilroberta, roberta,
-                          xlm-roberta or modernbert
+                          roberta-large, xlm-roberta or modernbert
   encoder.name=NAME       any Hugging Face model or local folder
   experiment=NAME         semeval2013, semeval2013_best, semeval2017 or semeval2017_best
   trainer.epochs=N        also trainer.batch_size, trainer.lr and more: see docs/settings.md

@@ -49,12 +49,12 @@ def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | N
 def _literal(override: str) -> str:
     key, equals, value = override.partition("=")
     require(equals or key.startswith("~"), f"'{override}' is not a setting. Write KEY=VALUE, or see --help.")
-    name = key.lstrip("+")
-    if _LITERAL.fullmatch(name) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
-        require(value, f"{name} is empty.")
+    key = key.lstrip("+")  # Hydra's + would let a mistyped key in
+    if _LITERAL.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
+        require(value, f"{key} is empty.")
         value = _quoted(value.replace("${", r"\${"))
-    if name.startswith("data.columns.") or name.startswith("task.class_weights"):
-        key = f"++{name}"  # their keys are the user's own
+    if key.startswith(("data.columns.", "task.class_weights")):
+        key = f"++{key}"  # their keys are the user's own
     return f"{key}{equals}{value}"
 
 

@@ -42,8 +42,9 @@ def as_name(value: Any) -> str:
 
 
 def fold(name: Any) -> str:
-    """The form in which names compare equal, whatever their case and spacing."""
-    return as_text(name).casefold()
+    """The form in which names compare equal, whatever their case, width, spacing and full stop."""
+    folded = unicodedata.normalize("NFKC", as_text(name)).casefold()
+    return folded.removesuffix(".") if folded[-2:-1].isalpha() else folded
 
 
 class Columns:

@@ -86,7 +86,7 @@ def read_workbook(path: Path, columns: Columns, sheet: str | None) -> Numbered:
             names = book.sheet_names
             require(sheet in (None, *names), f"there is no sheet '{sheet}'. {suggest(sheet or '', names)}")
             grids = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for name in names
                 if sheet in (None, name)
             }

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import chardet
 
@@ -14,8 +14,8 @@ from polyhead.data.grids import HEADER_DEPTH, Numbered, find_dialect, read_delim
 from polyhead.errors import PolyheadError, first_line, require
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-JSON_LINES = (".jsonl", ".ndjson", ".json")
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *JSON_LINES, *WORKBOOKS)
+JSON = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *JSON, *WORKBOOKS)
 MAX_LINE = 1 << 25
 
 
@@ -48,8 +48,9 @@ def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
     with path.open(encoding="utf-8" if encoding == "ascii" else encoding, newline="") as file:
         head = list(islice(_lines(file), HEADER_DEPTH))
         file.seek(0)
-        if suffix in JSON_LINES:
-            require(not "".join(head).lstrip().startswith("["), "expected JSON Lines: one object a line.")
+        if suffix in JSON and "".join(head).lstrip().startswith("["):
+            yield from _objects(enumerate(_parse_json(file.read(), 1), 1))
+        elif suffix in JSON:
             yield from _read_json_lines(_lines(file))
         elif suffix == ".txt" and not _is_table(head, columns):
             yield from _read_plain(_lines(file), columns)
@@ -75,15 +76,21 @@ def _read_plain(lines: Iterable[str], columns: Columns) -> Numbered:
 
 
 def _read_json_lines(lines: Iterable[str]) -> Numbered:
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise PolyheadError(f"row {number}: not valid JSON ({getattr(error, 'msg', 'too large')}).") from error
-        require(isinstance(row, dict), f'row {number}: expected an object such as {{"text": "..."}}.')
-        yield number, row
+    return _objects((number, _parse_json(line, number)) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _parse_json(text: str, start: int) -> Any:
+    try:
+        return json.loads(text.rstrip())
+    except (ValueError, RecursionError) as error:
+        number, cause = start + getattr(error, "lineno", 1) - 1, getattr(error, "msg", "too large")
+        raise PolyheadError(f"row {number}: not valid JSON ({cause}).") from error
+
+
+def _objects(values: Iterable[tuple[int, Any]]) -> Numbered:
+    for number, value in values:
+        require(isinstance(value, dict), f'row {number}: expected an object such as {{"text": "..."}}.')
+        yield number, value
 
 
 def _read_parquet(path: Path) -> Numbered:

@@ -27,7 +27,7 @@ def choose_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
     else:
         limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
         allowed = any(name in limit for name in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
-        native = allowed and torch.cpu._is_avx512_bf16_supported()
+        native = allowed and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native else torch.float32
 
 

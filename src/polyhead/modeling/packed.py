@@ -98,10 +98,16 @@ class PackedBert(PackedEncoder):
         def parts(layer: Any) -> Layer:
             own, mix, inner, outer = layer.attention.self, layer.attention.output, layer.intermediate, layer.output
             return Layer(
-                *((own.query, own.key, own.value), own.dropout.p),
-                *(mix.dense, mix.dropout.p, mix.LayerNorm),
-                *(inner.dense, inner.intermediate_act_fn),
-                *(outer.dense, outer.dropout.p, outer.LayerNorm),
+                projections=(own.query, own.key, own.value),
+                attention_dropout=own.dropout.p,
+                mix=mix.dense,
+                mix_dropout=mix.dropout.p,
+                mix_norm=mix.LayerNorm,
+                expand=inner.dense,
+                activation=inner.intermediate_act_fn,
+                contract=outer.dense,
+                contract_dropout=outer.dropout.p,
+                contract_norm=outer.LayerNorm,
             )
 
         return [parts(layer) for layer in self.network.encoder.layer]
@@ -116,10 +122,16 @@ class PackedDistilBert(PackedBert):
         def parts(layer: Any) -> Layer:
             own, ffn = layer.attention, layer.ffn
             return Layer(
-                *((own.q_lin, own.k_lin, own.v_lin), own.dropout.p),
-                *(own.out_lin, 0.0, layer.sa_layer_norm),
-                *(ffn.lin1, ffn.activation),
-                *(ffn.lin2, ffn.dropout.p, layer.output_layer_norm),
+                projections=(own.q_lin, own.k_lin, own.v_lin),
+                attention_dropout=own.dropout.p,
+                mix=own.out_lin,
+                mix_dropout=0.0,
+                mix_norm=layer.sa_layer_norm,
+                expand=ffn.lin1,
+                activation=ffn.activation,
+                contract=ffn.lin2,
+                contract_dropout=ffn.dropout.p,
+                contract_norm=layer.output_layer_norm,
             )
 
         return [parts(layer) for layer in self.network.transformer.layer]

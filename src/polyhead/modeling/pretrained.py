@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import transformers
 from torch import Tensor
-from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
+from transformers import AutoConfig, AutoTokenizer
 
 from polyhead.config.schema import EncoderConfig
 from polyhead.errors import PolyheadError, first_line, require
@@ -24,7 +24,7 @@ def load_pretrained(wanted: EncoderConfig) -> tuple[Encoder, Tokenizer]:
     try:
         config = AutoConfig.from_pretrained(wanted.name, trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(wanted.name, trust_remote_code=False)
-        encoder = _build(wanted.name, config)
+        encoder = _build(wanted.name, config.to_dict())
     except (OSError, ValueError) as error:
         raise PolyheadError(f"cannot load the encoder '{wanted.name}': {first_line(error)}") from error
     backend = getattr(tokenizer, "backend_tokenizer", None)
@@ -41,7 +41,7 @@ def describe(encoder: Encoder) -> dict[str, Any]:
 
 
 def restore(description: dict[str, Any], weights: dict[str, Tensor]) -> Encoder:
-    return _build(None, AutoConfig.for_model(**_safe(description)), state_dict=weights)
+    return _build(None, description, state_dict=weights)
 
 
 def _safe(description: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +49,8 @@ def _safe(description: dict[str, Any]) -> dict[str, Any]:
     return {key: _safe(value) if isinstance(value, dict) else value for key, value in kept.items()}
 
 
-def _build(name: str | None, config: PreTrainedConfig, **options: Any) -> Encoder:
+def _build(name: str | None, description: dict[str, Any], **options: Any) -> Encoder:
+    config = AutoConfig.for_model(**_safe(description))
     family = None if getattr(config, "is_decoder", False) else FAMILIES.get(config.model_type)
     text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     architecture: Any = (text_encoders if type(config) in text_encoders else transformers.MODEL_MAPPING)[type(config)]

@@ -30,7 +30,7 @@ class Predictor:
 
         One input on its own gives one record.
         """
-        if isinstance(inputs, str | Mapping):
+        if isinstance(inputs, str | dict):
             return self.predict([inputs])[0]
         require(not hasattr(inputs, "columns"), "pass a data frame's rows: frame.to_dict('records').")
         columns = columns_for(self.manifest, {}, gold=False)

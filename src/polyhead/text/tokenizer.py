@@ -74,11 +74,11 @@ class Tokenizer:
     def _templates(self) -> dict[int, list[tuple[Ids | int, int]]]:
         """For one text and for two: each part (a special token, or which text goes there) with its token type."""
         templates = {}
-        for probe in (["a"], ["a", "a"]):
-            encoding = self.backend.encode(*probe)
+        for count, pair in [(1, None), (2, "a")]:
+            encoding = self.backend.encode("a", pair)
             parts: list[tuple[Ids | int, int]] = []
             for token, text, kind in zip(encoding.ids, encoding.sequence_ids, encoding.type_ids, strict=True):
                 if text is None or (text, kind) not in parts:
                     parts.append(([token] if text is None else text, kind))
-            templates[len(probe)] = parts
+            templates[count] = parts
         return templates

@@ -63,11 +63,9 @@ class Fit:
 
     def _stalled(self) -> bool:
         """Whether the last `patience` scorings all came after the warm-up and fell short of the best."""
-        recent = [entry for entry in self.progress.history if entry["step"] > self.loop.warmup_steps]
-        return (
-            len(recent) >= self.config.patience
-            and self.progress.best(self.metric) not in recent[-self.config.patience :]
-        )
+        patience = self.config.patience
+        recent = [entry for entry in self.progress.history if entry["step"] > self.loop.warmup_steps][-patience:]
+        return len(recent) == patience and self.progress.best(self.metric) not in recent
 
     def _scoring_due(self) -> bool:
         step, rate, epoch = self.progress.step, self.config.scorings_per_epoch, self.loop.epoch_steps

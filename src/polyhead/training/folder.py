@@ -37,7 +37,7 @@ class RunFolder:
     def check_free(self) -> None:
         taken = [name for name in PUBLISHED if (self.out / name).exists()]
         require(
-            self.overwrite or not taken or self.state.exists(),
+            self.overwrite or not taken or (self.state.exists() and MANIFEST not in taken),
             f"{self.out} already holds {'a finished model' if MANIFEST in taken else ', '.join(taken)}. "
             "Choose another out=, or replace it with overwrite=true.",
         )
@@ -85,7 +85,7 @@ class RunFolder:
         write_json(self.work / METRICS, metrics)
         (self.out / MANIFEST).unlink(missing_ok=True)
         for name in PUBLISHED:
-            with atomic(self.out / name) as scratch:
+            with atomic(self.out / name, scratch_in=self.work) as scratch:
                 shutil.copyfile(self.work / name, scratch)
         self.state.unlink(missing_ok=True)
 
