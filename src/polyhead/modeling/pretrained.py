@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -21,15 +22,17 @@ _UNSAFE = ("_", "auto_map", "attn_implementation", "experts_implementation", "qu
 
 
 def load_pretrained(wanted: EncoderConfig) -> tuple[Encoder, Tokenizer]:
+    name = str(Path(wanted.name).expanduser()) if wanted.name.startswith("~") else wanted.name
+    require(Path(name).is_dir() or not name.startswith((".", "/")), f"encoder.name: there is no folder {name}.")
     try:
-        config = AutoConfig.from_pretrained(wanted.name, trust_remote_code=False)
-        tokenizer = AutoTokenizer.from_pretrained(wanted.name, trust_remote_code=False)
-        encoder = _build(wanted.name, config.to_dict())
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        encoder = _build(name, config.to_dict())
     except (OSError, ValueError) as error:
-        raise PolyheadError(f"cannot load the encoder '{wanted.name}': {first_line(error)}") from error
+        raise PolyheadError(f"cannot load the encoder '{name}': {first_line(error)}") from error
     backend = getattr(tokenizer, "backend_tokenizer", None)
     if backend is None or len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise PolyheadError(f"the encoder '{wanted.name}' needs a fast tokenizer (tokenizer.json), and has none.")
+        raise PolyheadError(f"the encoder '{name}' needs a fast tokenizer (tokenizer.json), and has none.")
     window = min(wanted.window, encoder.max_window or wanted.window)
     overlap = int(window * wanted.overlap)
     return encoder, Tokenizer(backend, window, overlap, tokenizer.cls_token_id, tokenizer.unk_token_id)
