@@ -24,7 +24,6 @@ TUNED = {"bf16": True, "train_sampling_strategy": "group_by_length", "optim": "a
 PEERS: dict[str, tuple[dict[str, Any], str | None, bool]] = {
     "default": ({}, None, False),
     "tuned": (TUNED, "sdpa", False),
-    "tuned+eager": (TUNED, "eager", False),
     "tuned+eager+malloc": (TUNED, "eager", True),
     "tuned+compile+malloc": (TUNED | {"torch_compile": True}, "eager", True),
 }

@@ -21,10 +21,13 @@ class Turns:
         self.pipe = pipe
 
     def start(self) -> None:
-        self.done(0, started=time.perf_counter())
+        self._wait("ready")
 
-    def done(self, examples: int, started: float | None = None) -> None:
-        self.pipe.send((examples, time.perf_counter() - (started or self.started)))
+    def done(self, examples: int) -> None:
+        self._wait((examples, time.perf_counter() - self.started))
+
+    def _wait(self, message: object) -> None:
+        self.pipe.send(message)
         self.pipe.recv()
         self.started = time.perf_counter()
 

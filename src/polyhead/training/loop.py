@@ -55,10 +55,8 @@ class Loop:
         model.encoder.compute_in(choose_dtype(config.precision, accelerator.device))
 
     def steps(self, done: int = 0) -> Iterator[Step]:
-        self.model.train()
         for number, chosen in enumerate(self._schedule(done), done):
-            if not self.model.training:
-                self.model.train()
+            self.model.train()  # the caller may have scored it
             torch.manual_seed(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
             count = sum(example.weight for _, example in chosen)
             loss = torch.zeros((), device=self.accelerator.device)

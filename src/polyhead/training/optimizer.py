@@ -25,9 +25,9 @@ class Slot:
 
     def __init__(self, parameter: nn.Parameter) -> None:
         self.parameter = parameter
-        self.master = master = parameter.data
-        self.mean, self.square = torch.zeros_like(master), torch.zeros_like(master)
-        self.steps = torch.zeros((), device=master.device)
+        self.master = parameter.data
+        self.mean, self.square = torch.zeros_like(self.master), torch.zeros_like(self.master)
+        self.steps = torch.zeros((), device=parameter.device)
         self.gradient: Tensor | None = None
 
     def collect(self) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
@@ -20,6 +21,8 @@ from polyhead.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from datasets import Dataset
+
+log = logging.getLogger(__name__)
 
 GROUP = Field("group", lambda value: fold(as_name(value)))
 COVERAGE_ROWS, COVERAGE_CHARACTERS = 2000, 1000
@@ -41,6 +44,8 @@ class Splits:
         def read(source: str, columns: Columns) -> list[Record]:
             return [row.record for row in sources.read_all(source, columns, data.sheet)]
 
+        if not data.train:
+            log.info("No data.train: using the bundled, model-labelled sample.")
         grouping = {GROUP.name: data.group} if data.group else {}
         fields = [*codec_class.training_fields, *[GROUP] * len(grouping)]
         train = read(data.train or config.task.sample, Columns(fields, data.columns | grouping))
