@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, help="timed steps, a multiple of 50 (default: the whole run)")
     parser.add_argument("--warm-up", type=int, default=0, help="untimed steps before them, a multiple of 5")
     options = parser.parse_args()
-    config = compose(TrainConfig, ["experiment=semeval2013", *options.settings])
+    config = compose(TrainConfig, ["experiment=semeval2013", "task.class_weights=null", *options.settings])
     total = options.steps and options.warm_up + options.steps
     contestants = {"polyhead": partial(run_polyhead, config, total)}
     for peer in options.peers:

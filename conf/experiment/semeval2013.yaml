@@ -13,6 +13,7 @@ data:
 
 task:
   metric: f1_pn
+  class_weights: balanced
 
 trainer:
   epochs: 3
