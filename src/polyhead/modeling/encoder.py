@@ -41,7 +41,7 @@ class Encoder(nn.Module):
     @property
     def token_budget(self) -> int:
         """The most tokens in one pass. This bounds memory, whatever the texts' length."""
-        return 2048 if self.device.type == "cpu" else 16384
+        return (2048 if self.device.type == "cpu" else 16384) - 1  # with filler, a power of two
 
     def train_only(self, ids: Array) -> None:
         """Promise that training sees no other token ids."""

@@ -11,6 +11,15 @@ EMPTY = -1
 WIDTH_STEP = 16
 
 
+def rounded(size: int, step: int, digits: int) -> int:
+    """Round up to a multiple of `step` with few leading binary digits.
+
+    A matrix kernel is compiled and kept for each shape. Few shapes keep that time and memory small.
+    """
+    step = max(step, 1 << max(size.bit_length() - digits, 0))
+    return -(-size // step) * step
+
+
 def shared_rows(lengths: Array) -> list[Array]:
     """One block, with several windows to a row: the fewest operations for a training batch of mixed lengths."""
     width = -(-lengths.max() // WIDTH_STEP) * WIDTH_STEP
@@ -30,5 +39,7 @@ def own_rows(lengths: Array) -> list[Array]:
     offsets, blocks = starts(lengths), []
     for width in np.unique(widths):
         members, places = widths == width, np.arange(width)
-        blocks.append(np.where(places < lengths[members, None], offsets[members, None] + places, EMPTY))
+        block = np.where(places < lengths[members, None], offsets[members, None] + places, EMPTY)
+        spare = rounded(len(block), 1, digits=3) - len(block)
+        blocks.append(np.concatenate([block, np.full((spare, width), EMPTY)]))
     return blocks

@@ -18,9 +18,9 @@ from polyhead.modeling.attention import Attention
 from polyhead.modeling.dropout import drop, replace_dropout
 from polyhead.modeling.embeddings import UsedRows
 from polyhead.modeling.encoder import Encoder
-from polyhead.modeling.layout import own_rows, shared_rows
+from polyhead.modeling.layout import own_rows, rounded, shared_rows
 
-ROW_STEP = 16  # matrix kernels are compiled for each shape, so shapes are kept few
+ROW_STEP = 16
 
 
 class PackedEncoder(Encoder):
@@ -43,13 +43,17 @@ class PackedEncoder(Encoder):
                 parameter.data = parameter.data.to(dtype)
 
     def encode(self, tokens: Tokens) -> Tensor:
-        filler = ROW_STEP - len(tokens.ids) % ROW_STEP
+        # Training steps are all of much the same size. Prediction meets every size, so it rounds more coarsely.
+        filler = rounded(len(tokens.ids) + 1, ROW_STEP, digits=8 if self.training else 4) - len(tokens.ids)
         lengths = np.append(tokens.lengths, filler)
         positions = np.arange(lengths.sum()) - starts(lengths).repeat(lengths) + self.first_position
+        positions[-filler:] = self.first_position
         ids, types = (self.tensor(np.append(values, [0] * filler))[None] for values in (tokens.ids, tokens.types))
         blocks = shared_rows(lengths) if self.training else own_rows(lengths)
         attention = Attention(lengths, blocks, self.network.config.num_attention_heads, self.dtype, self.device)
-        reads = self.tensor(np.pad(tokens.reads, (0, -len(tokens.reads) % ROW_STEP)))
+        reads = self.tensor(
+            np.pad(tokens.reads, (0, rounded(len(tokens.reads), ROW_STEP, digits=4) - len(tokens.reads)))
+        )
         return self.run(ids, types, self.tensor(positions)[None], attention, reads)[: len(tokens.reads)]
 
     def run(self, ids: Tensor, types: Tensor, positions: Tensor, attention: Attention, reads: Tensor) -> Tensor:
