@@ -14,7 +14,7 @@ from pathlib import Path
 import yaml
 from turns import Turns, race, report
 
-from polyhead.data.semeval_tweets import SEMEVAL_2017
+from polyhead.data.corpora import CORPORA
 
 
 def run_polyhead(checkpoint: Path, calls: list[list[str]], turns: Turns) -> None:
@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--join", type=int, default=1, help="tweets in a text")
     parser.add_argument("--calls", type=int, default=4, help="the first quarter is warm-up")
     options = parser.parse_args()
-    tweets = [tweet["text"] for _, tweet in SEMEVAL_2017.splits["test"](SEMEVAL_2017)]
+    tweets = [tweet["text"] for _, tweet in CORPORA["semeval2017"].rows("test")]
     texts = [" ".join(tweets[start : start + options.join]) for start in range(0, len(tweets), options.join)]
     calls = [texts[call * options.texts :][: options.texts] for call in range(options.calls)]
     encoder = yaml.safe_load((options.checkpoint / "config.yaml").read_bytes())["encoder"]["name"]

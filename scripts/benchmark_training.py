@@ -2,8 +2,10 @@
 
     python scripts/benchmark_training.py encoder=roberta --steps 50 --warm-up 10   # speed and memory
     python scripts/benchmark_training.py seed=1 --peers tuned                      # whole runs, with dev scores
+    python scripts/benchmark_training.py experiment=laptop14 encoder=minilm --steps 100 --warm-up 50   # another head
 
-All get the same encoder, token ids, examples per step, rate, schedule, decay and clipping.
+All get the same encoder, token ids, examples per step, rate, schedule, decay and clipping. The Trainer has
+transformers' own head for tokens or for sequences, which does less work than the LSTM or the alignment.
 """
 
 import argparse
@@ -12,8 +14,10 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
 from turns import Turns, race, report
 
+from polyhead.arrays import Example
 from polyhead.config.compose import compose
 from polyhead.config.schema import TrainConfig
 from polyhead.training.splits import Splits
@@ -29,10 +33,21 @@ PEERS: dict[str, tuple[dict[str, Any], str | None, bool]] = {
 }
 
 
+def stock_row(example: Example) -> dict[str, Any]:
+    """The example's windows as one sequence, and its gold, as transformers' heads take them."""
+    first, *others = (window.ids for window in example.windows)
+    ids, extras = np.concatenate([first, *(window[1:] for window in others)]), example.extras
+    if "labels" not in extras:
+        return {"input_ids": ids.tolist(), "labels": extras.get("label", extras.get("share")).item()}
+    labels = np.full(example.size, -100)
+    labels[example.reads] = extras["tags"] + 2 * extras["labels"].clip(0)  # O, then B and I for each label
+    return {"input_ids": ids.tolist(), "labels": labels[: len(ids)].tolist()}
+
+
 def run_polyhead(config: TrainConfig, steps: int | None, turns: Turns) -> float | None:
     from polyhead.evaluation.scoring import Scorer
     from polyhead.modeling.runtime import predictor_of
-    from polyhead.training.run import prepare
+    from polyhead.training.prepare import prepare
 
     splits = Splits.read(config)
     loop, manifest = prepare(config, splits)
@@ -65,18 +80,17 @@ def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns)
     splits, recipe = Splits.read(config), config.trainer
     transformers.set_seed(config.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(config.encoder.name)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        config.encoder.name, num_labels=len(splits.codec.labels), attn_implementation=attention
-    )
-    fill_defaults(recipe, len(splits.parts["train"]), model.config)
     reader = Tokenizer(tokenizer.backend_tokenizer, config.encoder.window, 0, tokenizer.cls_token_id, None)
-    train, dev = (
-        [
-            {"input_ids": example.windows[0].ids.tolist(), "label": int(example.extras["label"][0])}
-            for example in splits.codec.encode(splits.parts[name].to_list(), reader, gold=True)
-        ]
-        for name in ("train", "dev")
-    )
+    train = [stock_row(example) for example in splits.examples(reader, None, config.seed) if example.windows]
+    labels = len(getattr(splits.codec, "labels", [])) or 1
+    if isinstance(train[0]["labels"], list):
+        architecture, labels = transformers.AutoModelForTokenClassification, 1 + 2 * labels
+        collator = transformers.DataCollatorForTokenClassification(tokenizer)
+    else:
+        architecture = transformers.AutoModelForSequenceClassification
+        collator = transformers.DataCollatorWithPadding(tokenizer)
+    model = architecture.from_pretrained(config.encoder.name, num_labels=labels, attn_implementation=attention)
+    fill_defaults(recipe, len(train), model.config)
 
     class TakeTurns(transformers.TrainerCallback):
         def on_train_begin(self, *_: Any, **__: Any) -> None:
@@ -106,27 +120,29 @@ def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns)
             disable_tqdm=True,
             **arguments,
         )
-        trainer = transformers.Trainer(
-            model, settings, train_dataset=train, processing_class=tokenizer, callbacks=[TakeTurns()]
-        )
+        trainer = transformers.Trainer(model, settings, collator, train, callbacks=[TakeTurns()])
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
         if steps:
             return None
-        output = trainer.predict(dev)
-    scores = Scorer(splits.codec).metrics.scores(output.label_ids.tolist(), output.predictions.argmax(1).tolist())
-    return scores[config.task.metric]
+        dev = splits.parts["dev"].to_list()
+        output = trainer.predict([stock_row(example) for example in splits.codec.encode(dev, reader, gold=True)])
+    return Scorer(splits.codec).metrics.scores(dev, splits.codec.classes.choose(output.predictions))[config.task.metric]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("settings", nargs="*", help="overrides on top of experiment=semeval2013")
+    parser.add_argument("settings", nargs="*", help="overrides; the default experiment is semeval2013")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     # The Trainer sorts 50 steps' examples at a time, so only a multiple of 50 gives it a fair mix of lengths.
-    parser.add_argument("--steps", type=int, help="timed steps, a multiple of 50 (default: the whole run)")
+    parser.add_argument("--steps", type=int, help="timed steps, a multiple of 50 (default: a whole semeval2013 run)")
     parser.add_argument("--warm-up", type=int, default=0, help="untimed steps before them, a multiple of 5")
     options = parser.parse_args()
-    config = compose(TrainConfig, ["experiment=semeval2013", "task.class_weights=null", *options.settings])
+    other = any(setting.startswith("experiment=") for setting in options.settings)
+    if other and not options.steps:
+        parser.error("another experiment needs --steps")
+    base = ["trainer.epochs=100"] if other else ["experiment=semeval2013", "task.class_weights=null"]
+    config = compose(TrainConfig, [*base, *options.settings])
     total = options.steps and options.warm_up + options.steps
     contestants = {"polyhead": partial(run_polyhead, config, total)}
     for peer in options.peers:

@@ -9,7 +9,7 @@ import pytest
 from conftest import needs_corpora
 
 from polyhead import PolyheadError
-from polyhead.data.corpora import Corpus
+from polyhead.data.corpora.corpus import Corpus
 from polyhead.data.sources import CORPORA
 
 CONTENT = b"1\tpositive\tmade up\n"
@@ -67,7 +67,7 @@ def test_a_local_copy_is_preferred_and_verified(published, tmp_path):
 
 
 def rows(name, split):
-    return [row for _, row in CORPORA[name].splits[split](CORPORA[name])]
+    return [row for _, row in CORPORA[name].rows(split)]
 
 
 @needs_corpora

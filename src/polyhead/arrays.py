@@ -28,6 +28,8 @@ class Example:
     """The head's other inputs, and the gold. A batch joins each along its first axis."""
     weight: float = 1.0
     """This example's share of the count that a step's summed loss is divided by."""
+    notes: Any = None
+    """What the codec needs to decode the outputs, such as offsets. The model never sees it."""
 
     @property
     def size(self) -> int:
@@ -78,6 +80,17 @@ class Batch:
 def starts(lengths: Array) -> Array:
     """Where each item begins when items of these lengths are laid end to end."""
     return lengths.cumsum() - lengths
+
+
+def cut(joined: Array, lengths: Sequence[int]) -> list[Array]:
+    """The items of these lengths that were laid end to end."""
+    return np.split(joined, np.cumsum(lengths[:-1], dtype=np.int64))
+
+
+def softmax(logits: Array) -> Array:
+    """Over the last axis."""
+    odds = np.exp(logits - logits.max(-1, keepdims=True), dtype=np.float64)
+    return odds / odds.sum(-1, keepdims=True)
 
 
 def runs(sizes: Sequence[int], budget: int) -> Iterator[slice]:

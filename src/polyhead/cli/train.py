@@ -36,6 +36,6 @@ def run(config: TrainConfig) -> None:
     folder.check_free()
     splits = Splits.read(config)
 
-    from polyhead.training.run import train
+    from polyhead.training.run import Run
 
-    train(config, splits, folder)
+    Run(config, splits, folder).train()

@@ -25,7 +25,9 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 _NAMES: dict[type, str] = {TrainConfig: "train", EvaluateConfig: "evaluate", PredictConfig: "predict"}
 _GROUPS = ("task", "encoder", "experiment")
 # Hydra's grammar would reject `answers (1).csv`, and read `a,b.csv` as a sweep.
-_LITERAL = re.compile(r"out|checkpoint|input|output|encoder\.name|data\.(train|dev|test|sheet|group|columns\..+)")
+_LITERAL = re.compile(
+    r"out|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
+)
 
 
 def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | None = None) -> Config:
@@ -53,7 +55,7 @@ def _literal(override: str) -> str:
     if _LITERAL.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
         require(value, f"{key} is empty.")
         value = _quoted(value.replace("${", r"\${"))
-    if key.startswith(("data.columns.", "task.class_weights")):
+    if key.startswith(("data.columns.", "data.more_tests.", "task.class_weights")):
         key = f"++{key}"  # their keys are the user's own
     return f"{key}{equals}{value}"
 

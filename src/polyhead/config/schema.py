@@ -27,8 +27,12 @@ class TaskConfig:
 
     kind: str = MISSING
     name: str = MISSING
-    metric: str = MISSING
+    metric: str | None = None
     sample: str = MISSING
+
+    def helper(self) -> str | None:
+        """The checkpoint of a model whose predictions this head reads. A copy is kept with the new model."""
+        return None
 
 
 @dataclass
@@ -61,11 +65,16 @@ class DataConfig(TableConfig):
     train: str | None = None
     dev: str | None = None
     test: str | None = None
+    more_tests: dict[str, str] = field(default_factory=dict)
     dev_share: float = 0.1
+    folds: int | None = None
     group: str | None = None
 
     def __post_init__(self) -> None:
-        require(0 < self.dev_share < 1, "data.dev_share must be between 0 and 1.")
+        require(0 <= self.dev_share < 1, "data.dev_share must be from 0 to below 1.")
+        require(self.folds is None or self.folds >= 2, "data.folds must be at least 2.")
+        for name in self.more_tests:
+            require(name.startswith("test_"), f"data.more_tests.{name}: the name must start with test_.")
 
 
 @dataclass

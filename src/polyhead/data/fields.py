@@ -1,15 +1,18 @@
 """A task's fields, and finding them among a user's columns."""
 
+import math
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from polyhead.errors import PolyheadError, located, require, suggest
+from polyhead.errors import PolyheadError, require, suggest
 
 Record = dict[str, Any]
 MAX_CHARACTERS = 2_000_000
+_NUMBER = re.compile(r" ?\d+$")
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,16 @@ class Field:
     """Checks a cell and gives its clean value."""
     required: bool = True
     gold: bool = False
+    aliases: tuple[str, ...] = ()
+    """What other tools call its column."""
+    numbered: bool = False
+    """Whether its value is a list that `name 2`, `name 3` and so on add to."""
+    settle: Callable[[Record], Any] | None = None
+    """Gives the final value from the whole record, for a field that must agree with the others."""
 
 
-def as_text(value: Any) -> str:
-    """Text in composed form, with single spaces. A missing value is empty text."""
+def as_string(value: Any) -> str:
+    """Text exactly as given, for offsets to index. A missing value is empty text."""
     if value is None:
         return ""
     if isinstance(value, list | dict | bytes):
@@ -30,8 +39,36 @@ def as_text(value: Any) -> str:
     text = str(value)
     if len(text) > MAX_CHARACTERS:
         raise PolyheadError(f"the text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    text = text.encode(errors="ignore").decode()  # drops half an emoji, as left by cutting UTF-16 text
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return text.encode(errors="replace").decode() if not text.isascii() else text  # half an emoji becomes "?"
+
+
+def as_text(value: Any) -> str:
+    """Text in composed form, with single spaces."""
+    if isinstance(value, str):
+        value = value.encode(errors="ignore").decode()  # drops half an emoji, as left by cutting UTF-16 text
+    return " ".join(unicodedata.normalize("NFC", as_string(value)).split())
+
+
+def as_number(value: Any) -> float:
+    """A number, with a decimal point or a decimal comma."""
+    if isinstance(value, int | float) and abs(value) < 1e15:
+        return float(value)
+    text = as_name(value).replace("\N{MINUS SIGN}", "-")
+    require(
+        not re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text),
+        f"the comma in '{text}' could mark decimals or thousands. Write it with a decimal point, or with no mark.",
+    )
+    try:
+        number = float(text.replace(",", ".").replace("_", " "))
+    except ValueError:
+        number = math.nan
+    require(abs(number) < 1e15, f"'{text[:40]}' is not a number.")
+    return number
+
+
+def optional(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Let an empty cell pass as None."""
+    return lambda value: parse(value) if as_text(value) else None
 
 
 def as_name(value: Any) -> str:
@@ -51,7 +88,7 @@ class Columns:
     """Reads `fields` from rows.
 
     A field is in the column that `mapping` names. Otherwise it is in the column that the model was
-    `trained` with or, failing that, the one of its own name.
+    `trained` with or, failing that, the one of its own name or an alias.
     """
 
     def __init__(
@@ -62,39 +99,48 @@ class Columns:
         self.names = {
             field.name: [mapping[field.name]]
             if field.name in mapping
-            else [trained.get(field.name, field.name), field.name]
+            else [trained.get(field.name, field.name), field.name, *field.aliases]
             for field in fields
         }
-        self.wanted = {fold(name) for names in self.names.values() for name in names}
+        self.wanted = {_heading(name) for names in self.names.values() for name in names}
         self.find = lru_cache(64)(self._find)
 
     def parse(self, row: Mapping[str, Any]) -> Record:
-        record = {}
-        for field, column in self.find(tuple(row)):
-            try:
-                record[field.name] = field.parse(row.get(column))
-            except PolyheadError:
-                with located(f"column '{column}'"):
-                    raise
+        record: Record = {}
+        found = self.find(tuple(row))
+        try:
+            for field, column in found:
+                value = field.parse(row.get(column))
+                record[field.name] = record.get(field.name, []) + value if field.numbered else value
+            for field, column in found:  # noqa: B007
+                if field.settle:
+                    record[field.name] = field.settle(record)
+        except PolyheadError as error:
+            raise PolyheadError(f"column '{column}': {error}") from None
         return record
 
     def lone(self, text: str) -> Record:
         """The row that a text given on its own stands for."""
-        return {self.names[self.fields[0].name][-1]: text}
+        name = self.fields[0].name
+        return {self.mapping.get(name, name): text}
 
     def matches(self, header: Iterable[Any]) -> int:
         """How many of the columns this candidate for the header row holds."""
-        return len(self.wanted & {fold(cell) for cell in header})
+        return len(self.wanted & {_heading(cell) for cell in header})
 
     def _find(self, header: tuple[str, ...]) -> list[tuple[Field, str]]:
         found = []
         for field in self.fields:
             names = self.names[field.name]
-            candidates = ([column for column in header if fold(column) == fold(name)] for name in names)
+            candidates = ([column for column in header if _heading(column) == _heading(name)] for name in names)
             columns = next(filter(None, candidates), [])
             require(len(columns) < 2, f"the columns {columns} could each be the {field.name}. Rename one.")
+            if field.numbered:
+                columns += [
+                    c for c in header if _NUMBER.sub("", _heading(c)) in map(_heading, names) and c not in columns
+                ]
             if columns:
-                found.append((field, columns[0]))
+                found += [(field, column) for column in columns]
             elif field.required or field.name in self.mapping:
                 shown = ", ".join(repr(str(column)[:30]) for column in header[:12])
                 raise PolyheadError(
@@ -102,6 +148,11 @@ class Columns:
                     f"Name the column with data.columns.{field.name}=NAME; a table needs a header row."
                 )
         return found
+
+
+def _heading(name: Any) -> str:
+    """`Max Score` names the column `max_score`."""
+    return fold(name).replace("_", " ")
 
 
 def check_mapping(mapping: Mapping[str, str], fields: Sequence[Field]) -> None:

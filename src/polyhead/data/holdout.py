@@ -1,6 +1,7 @@
-"""Holding out a dev set."""
+"""Holding out a dev set, or folds."""
 
 import random
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
@@ -39,3 +40,17 @@ def hold_out(strata: Sequence[str], groups: Sequence[Hashable], share: float, se
         take(rows, only_if_closer=False)
     require(dev, "there are too few rows or groups to hold out a dev set. Add some, or name one with data.dev=FILE.")
     return sorted(set(range(len(strata))) - set(dev)), sorted(dev)
+
+
+def folds(strata: Sequence[str], groups: Sequence[str], count: int, seed: int) -> list[list[int]]:
+    """The indices of each fold's rows. A group's rows stay together, and the strata stay in proportion."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    require(len(set(groups)) >= count, f"data.folds={count} needs as many groups, and there are {len(set(groups))}.")
+    if max(Counter(strata).values()) < count:
+        strata = [""] * len(strata)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of strata smaller than the count
+        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+        found = [held.tolist() for _, held in splitter.split(strata, strata, groups)]
+    require(all(found), f"the groups are too uneven to fill {count} folds. Lower data.folds.")
+    return found

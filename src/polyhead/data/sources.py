@@ -14,14 +14,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from polyhead.data.corpora import CORPORA
 from polyhead.data.fields import Columns, Record
 from polyhead.data.grids import Numbered
-from polyhead.data.semeval_tweets import SEMEVAL_2013, SEMEVAL_2017
 from polyhead.data.tables import read_stream, read_table
 from polyhead.errors import PolyheadError, first_line, located, require, suggest
 
 STDIN = "-"
-CORPORA = {"semeval2013": SEMEVAL_2013, "semeval2017": SEMEVAL_2017}
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
@@ -59,13 +58,15 @@ def _rows(source: str, columns: Columns, sheet: str | None) -> Numbered:
             require(name in CORPORA, f"there is no such corpus. {suggest(name, CORPORA)}")
             corpus = CORPORA[name]
             require(split in corpus.splits, f"there is no such split. {suggest(split, corpus.splits)}")
-            return corpus.splits[split](corpus)
+            return corpus.rows(split)
         case ["hub", name, split]:
             return _read_hub(name, None, split)
         case ["hub", name, subset, split]:
             return _read_hub(name, subset, split)
         case ["sample", name, split]:
-            return read_table(SAMPLES / f"{name}-{split}.csv", columns)
+            samples = {path.stem.replace("-", ":"): path for path in sorted(SAMPLES.glob("*-*"))}
+            require(f"{name}:{split}" in samples, f"there is no such sample. {suggest(f'{name}:{split}', samples)}")
+            return read_table(samples[f"{name}:{split}"], columns)
         case ["corpus" | "hub" | "sample" as scheme, *_]:
             raise PolyheadError(f"write it as {scheme}:NAME:SPLIT.")
         case _:

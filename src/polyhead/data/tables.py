@@ -9,13 +9,16 @@ from typing import Any, TextIO
 
 import chardet
 
+from polyhead.data import annotated
 from polyhead.data.fields import Columns
 from polyhead.data.grids import HEADER_DEPTH, Numbered, find_dialect, read_delimited, read_workbook
+from polyhead.data.spans import SPANS, from_label_studio
 from polyhead.errors import PolyheadError, first_line, require
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *JSON, *WORKBOOKS)
+CONLL = (".conll", ".bio", ".iob")
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *JSON, *WORKBOOKS, *CONLL, ".conllu", ".xml")
 MAX_LINE = 1 << 25
 
 
@@ -27,6 +30,8 @@ def read_table(path: Path, columns: Columns, sheet: str | None = None) -> Number
         yield from read_workbook(path, columns, sheet)
     elif suffix == ".parquet":
         yield from _read_parquet(path)
+    elif suffix == ".xml":
+        yield from annotated.read_semeval_xml(path)
     else:
         yield from _read_text(path, suffix, columns)
 
@@ -36,7 +41,7 @@ def read_stream(stream: TextIO, columns: Columns) -> Numbered:
     lines = _lines(stream)
     head = list(islice(lines, HEADER_DEPTH))
     if "".join(head).lstrip().startswith("{"):
-        return _read_json_lines(chain(head, lines))
+        return _read_json_lines(chain(head, lines), columns)
     require(not _is_table(head, columns), "this is a table. Pass it as input=FILE.")
     return _read_plain(chain(head, lines), columns)
 
@@ -48,10 +53,17 @@ def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
     with path.open(encoding="utf-8" if encoding == "ascii" else encoding, newline="") as file:
         head = list(islice(_lines(file), HEADER_DEPTH))
         file.seek(0)
+        wants_spans = SPANS in columns.fields
         if suffix in JSON and "".join(head).lstrip().startswith("["):
-            yield from _objects(enumerate(_parse_json(file.read(), 1), 1))
+            yield from _objects(enumerate(_parse_json(file.read(), 1), 1), columns)
         elif suffix in JSON:
-            yield from _read_json_lines(_lines(file))
+            yield from _read_json_lines(_lines(file), columns)
+        elif suffix == ".conllu":
+            yield from annotated.read_conllu(_lines(file))
+        elif suffix == ".txt" and wants_spans and annotated.is_bing_liu(head):
+            yield from annotated.read_bing_liu(_lines(file))
+        elif suffix in CONLL or (wants_spans and suffix != ".csv" and annotated.is_conll(head)):
+            yield from annotated.read_conll(_lines(file))
         elif suffix == ".txt" and not _is_table(head, columns):
             yield from _read_plain(_lines(file), columns)
         else:
@@ -75,8 +87,9 @@ def _read_plain(lines: Iterable[str], columns: Columns) -> Numbered:
         yield number, columns.lone(line.rstrip("\r\n"))
 
 
-def _read_json_lines(lines: Iterable[str]) -> Numbered:
-    return _objects((number, _parse_json(line, number)) for number, line in enumerate(lines, 1) if line.strip())
+def _read_json_lines(lines: Iterable[str], columns: Columns) -> Numbered:
+    values = ((number, _parse_json(line, number)) for number, line in enumerate(lines, 1) if line.strip())
+    return _objects(values, columns)
 
 
 def _parse_json(text: str, start: int) -> Any:
@@ -87,10 +100,12 @@ def _parse_json(text: str, start: int) -> Any:
         raise PolyheadError(f"row {number}: not valid JSON ({cause}).") from error
 
 
-def _objects(values: Iterable[tuple[int, Any]]) -> Numbered:
+def _objects(values: Iterable[tuple[int, Any]], columns: Columns) -> Numbered:
+    wants_spans = SPANS in columns.fields
     for number, value in values:
         require(isinstance(value, dict), f'row {number}: expected an object such as {{"text": "..."}}.')
-        yield number, value
+        if (row := from_label_studio(value, wants_spans)) is not None:
+            yield number, row
 
 
 def _read_parquet(path: Path) -> Numbered:

@@ -18,10 +18,10 @@ class Scorer:
 
     def __call__(self, records: Sequence[Record], predicted: Iterable[Record]) -> dict[str, Any]:
         """Score the predictor's output for `records`."""
-        gold, values = self.metrics.values(records, [row["prediction"] for row in predicted])
-        scores: dict[str, Any] = self.metrics.scores(gold, values)
+        predictions = [row["prediction"] for row in predicted]
+        scores: dict[str, Any] = self.metrics.scores(records, predictions)
         for extra in self.extras:
-            for name, score in extra.compute(gold, values).items():
+            for name, score in extra.compute(*self.metrics.values(records, predictions)).items():
                 while name in scores:
                     name += "_extra"
                 scores[name] = score.tolist() if hasattr(score, "tolist") else score

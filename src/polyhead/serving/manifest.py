@@ -15,7 +15,8 @@ from polyhead.text.tokenizer import Tokenizer
 
 FORMAT = 1
 MANIFEST, TOKENIZER, WEIGHTS = "polyhead.json", "tokenizer.json", "model.safetensors"
-UNFINISHED = "unfinished"
+MODEL_FILES = (WEIGHTS, TOKENIZER, MANIFEST)
+UNFINISHED, HELPER = "unfinished", "helper"
 
 
 @dataclass

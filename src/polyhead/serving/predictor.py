@@ -20,13 +20,15 @@ class Predictor:
     infer: Callable[[str, Batch], Mapping[str, Array]]
     """Runs the named head on a batch."""
     token_budget: int
+    helper: "Predictor | None" = None
+    """The model whose predictions this one reads."""
 
     @overload
     def predict(self, inputs: str | Record) -> Record: ...  # type: ignore[overload-overlap]
     @overload
     def predict(self, inputs: Iterable[str | Record]) -> list[Record]: ...
     def predict(self, inputs: Any) -> Any:
-        """Each input, in order, with `prediction` added. A string stands for `{"text": string}`.
+        """Each input, in order, with `prediction` added. A string stands for the task's first field.
 
         One input on its own gives one record.
         """
@@ -48,20 +50,27 @@ class Predictor:
     def stream(self, rows: Iterable[Row]) -> Iterator[Record]:
         """Like `predict`, holding only a few thousand rows at a time."""
         for chunk in _chunks(rows):
-            predictions = self._predict([row.record for row in chunk])
+            predictions = self.predictions([row.record for row in chunk])
             for row, prediction in zip(chunk, predictions, strict=True):
                 yield row.given | {"prediction": prediction}
 
-    def _predict(self, records: Sequence[Record]) -> list[Record]:
+    def predictions(self, records: Sequence[Record]) -> list[Record]:
+        """For records that are already clean."""
         head, codec = sole_head(self.manifest)
-        examples = codec.encode(records, self.manifest.tokenizer, gold=False)
+        examples = codec.encode(with_help(self.helper, records), self.manifest.tokenizer, gold=False)
         sizes = [example.size for example in examples]
         order = sorted((index for index, size in enumerate(sizes) if size), key=sizes.__getitem__)
         found: dict[int, Record] = {}
         for part in runs([sizes[index] for index in order], self.token_budget):
-            outputs = self.infer(head, Batch.of([examples[index] for index in order[part]]))
-            found.update(zip(order[part], codec.decode([records[i] for i in order[part]], outputs), strict=True))
-        return [found.get(index) or codec.empty() for index in range(len(records))]
+            batch = [examples[index] for index in order[part]]
+            found.update(zip(order[part], codec.decode(batch, self.infer(head, Batch.of(batch))), strict=True))
+        return [found.get(index) or codec.empty(record) for index, record in enumerate(records)]
+
+
+def with_help(helper: Predictor | None, records: Sequence[Record]) -> Sequence[Record]:
+    if helper is None:
+        return records
+    return [record | {"helper": found} for record, found in zip(records, helper.predictions(records), strict=True)]
 
 
 def sole_head(manifest: Manifest) -> tuple[str, Codec]:

@@ -1,8 +1,9 @@
 """What a kind of head tells the rest of the program about its records. No torch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any, ClassVar, Self
 
 from polyhead.arrays import Array, Example
@@ -23,13 +24,25 @@ class Codec(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, settings: Any, records: Iterable[Record]) -> Self:
+    def fit(cls, settings: Any, records: Sequence[Record]) -> Self:
         """Learn labels, scales and the like from the training records."""
 
-    @staticmethod
+    @property
+    def has_helper(self) -> bool:
+        """Whether `encode` wants another model's prediction in each record, as `helper`."""
+        return False
+
+    def stratum(self, record: Record) -> str:
+        """The class that splits keep in proportion."""
+        return ""
+
+    def augment(self, records: Sequence[Record], rng: Random) -> list[Record]:
+        """Further records to train on, made from these."""
+        return []
+
     @abstractmethod
-    def stratum(record: Record) -> str:
-        """The class that splits keep in proportion and the summary counts."""
+    def tally(self, records: Sequence[Record]) -> str:
+        """A few words on the gold in these records, for the summary."""
 
     @abstractmethod
     def fields(self) -> Sequence[Field]:
@@ -44,9 +57,9 @@ class Codec(ABC):
         """One example for each record."""
 
     @abstractmethod
-    def decode(self, records: Sequence[Record], outputs: Mapping[str, Array]) -> list[Record]:
-        """One prediction for each record of a batch."""
+    def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
+        """One prediction for each example of a batch."""
 
     @abstractmethod
-    def empty(self) -> Record:
+    def empty(self, record: Record) -> Record:
         """The prediction for a record with no text."""

@@ -1,19 +1,27 @@
 """The scoring side of a kind of head."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from polyhead.data.fields import Record
+
+ERRORS = ("rmse",)
+"""The metrics of which less is better."""
 
 
 class Metrics(Protocol):
     """Built from the head's codec."""
 
     def names(self) -> list[str]:
-        """The built-in metrics that `scores` gives."""
+        """The built-in metrics that `scores` gives. The first chooses the model, unless `task.metric` is set."""
 
     def values(self, records: Sequence[Record], predictions: Sequence[Record]) -> tuple[list[Any], list[Any]]:
         """The gold and the predicted values, in the form that metrics of the `evaluate` package take."""
 
-    def scores(self, gold: list[Any], predicted: list[Any]) -> dict[str, float]:
-        """The built-in metrics. Higher is better."""
+    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, float]:
+        """The built-in metrics."""
+
+
+def merit(scores: Mapping[str, float], metric: str) -> float:
+    """Higher is better. Without scores, all models are equal."""
+    return scores.get(metric, 0.0) * (-1 if metric in ERRORS else 1)

@@ -1,16 +1,24 @@
 """Texts and pairs of texts to windows of token ids."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import tokenizers
 
-from polyhead.arrays import Window
+from polyhead.arrays import Array, Window
 from polyhead.errors import require
 
 Ids = list[int]
+
+
+class Layout(NamedTuple):
+    windows: list[Window]
+    places: list[Array]
+    """For each text, where its tokens stand in the windows laid end to end. Of two copies, the more central counts."""
 
 
 @dataclass
@@ -36,7 +44,11 @@ class Tokenizer:
     def ids(self, texts: Sequence[str]) -> list[Ids]:
         return [encoding.ids for encoding in self.backend.encode_batch_fast(texts, add_special_tokens=False)]
 
-    def windows(self, *texts: Ids) -> list[Window]:
+    def narrowed(self, window: int) -> "Tokenizer":
+        window = min(window, self.window)
+        return replace(self, window=window, overlap=max(self.overlap * window // self.window, window // 4))
+
+    def layout(self, *texts: Ids) -> Layout:
         """Windows that cover all of one text, or of a pair.
 
         The shorter of a pair stands whole in each window if it fits in half of one. If not, the two advance together.
@@ -48,27 +60,33 @@ class Tokenizer:
         if len(texts) == 2:
             first = min(len(texts[0]), max(room // 2, room - len(texts[1])))
             widths = [first, room - first]
-        pieces = [self._slide(text, width) for text, width in zip(texts, widths, strict=True)]
+        pieces = [self._slide(len(text), width) for text, width in zip(texts, widths, strict=True)]
         count = max(map(len, pieces))
-        windows = []
+        layout, done = Layout([], [np.empty(len(text), np.int64) for text in texts]), 0
         for index in range(count):
             ids: Ids = []
             types: Ids = []
             for part, kind in template:
-                tokens = part if isinstance(part, list) else pieces[part][index * len(pieces[part]) // count]
-                ids += tokens
-                types += [kind] * len(tokens)
-            windows.append(Window(np.array(ids, np.int32), np.array(types, np.int8)))
-        return windows
+                if isinstance(part, int):
+                    start, central, stop = pieces[part][index * len(pieces[part]) // count]
+                    shift = done + len(ids) - start
+                    layout.places[part][central:stop] = np.arange(central + shift, stop + shift)
+                    part = texts[part][start:stop]
+                ids += part
+                types += [kind] * len(part)
+            layout.windows.append(Window(np.array(ids, np.int32), np.array(types, np.int8)))
+            done += len(ids)
+        return layout
 
-    def _slide(self, ids: Ids, width: int) -> list[Ids]:
-        if len(ids) <= width:
-            return [ids]
+    def _slide(self, length: int, width: int) -> list[tuple[int, int, int]]:
+        """Each piece's start, the token from which it has more context than the piece before, and its stop."""
+        if length <= width:
+            return [(0, 0, length)]
         overlap = min(self.overlap, width // 2)
-        count = -(-(len(ids) - overlap) // (width - overlap))
+        count = -(-(length - overlap) // (width - overlap))
         # Even strides, so that the last window is no stub.
-        edges = [(len(ids) - overlap) * index // count for index in range(count + 1)]
-        return [ids[edges[index] : edges[index + 1] + overlap] for index in range(count)]
+        edges = [(length - overlap) * index // count for index in range(count + 1)]
+        return [(start, start and start + overlap // 2, stop + overlap) for start, stop in pairwise(edges)]
 
     @cached_property
     def _templates(self) -> dict[int, list[tuple[Ids | int, int]]]:

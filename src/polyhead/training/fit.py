@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -17,7 +18,7 @@ from polyhead.errors import PolyheadError, require
 from polyhead.evaluation.scoring import format_scores
 from polyhead.modeling.weights import load_tensors, save_tensors
 from polyhead.serving.manifest import WEIGHTS
-from polyhead.training.folder import RunFolder
+from polyhead.training.folder import STATE
 from polyhead.training.loop import Loop, Step
 from polyhead.training.progress import Progress
 
@@ -28,7 +29,7 @@ REPORT_STEPS = 10  # reading a loss makes the host wait for a GPU
 class Fit:
     """Trains to the end from wherever the folder's state stands, and leaves the best weights in the folder."""
 
-    def __init__(self, loop: Loop, folder: RunFolder, score_dev: Callable[[], dict[str, Any]], metric: str) -> None:
+    def __init__(self, loop: Loop, folder: Path, score_dev: Callable[[], dict[str, Any]], metric: str) -> None:
         self.loop, self.folder, self.score_dev, self.metric = loop, folder, score_dev, metric
         self.config = loop.config
         self.progress = Progress()
@@ -36,7 +37,7 @@ class Fit:
         self.saved_at = time.monotonic()
 
     def run(self) -> Progress:
-        if self.folder.state.exists():
+        if (self.folder / STATE).exists():
             self._resume()
         progress, total = self.progress, self.loop.total_steps
         steps = self.loop.steps(progress.step)
@@ -84,21 +85,22 @@ class Fit:
         self._read_losses()
         entry = self.progress.record(self.progress.step / self.loop.epoch_steps, self.score_dev())
         mark = "  *" if self.progress.is_best(self.metric) else ""
-        log.info("epoch %5.2f  loss %.4f  dev: %s%s", entry["epoch"], entry["loss"], format_scores(entry["dev"]), mark)
+        scores = f"  dev: {format_scores(entry['dev'])}{mark}" if entry["dev"] else ""
+        log.info("epoch %5.2f  loss %.4f%s", entry["epoch"], entry["loss"], scores)
 
     def _save(self) -> None:
         """The state goes first: the best model can be written again from it."""
         self._read_losses()
-        save_tensors(self.folder.state, self.loop.optimizer.state(), {"progress": json.dumps(asdict(self.progress))})
+        save_tensors(self.folder / STATE, self.loop.optimizer.state(), {"progress": json.dumps(asdict(self.progress))})
         self._save_if_best()
         self.saved_at = time.monotonic()
 
     def _save_if_best(self) -> None:
         if self.progress.is_best(self.metric):
-            save_tensors(self.folder.work / WEIGHTS, self.loop.optimizer.weights())
+            save_tensors(self.folder / WEIGHTS, self.loop.optimizer.weights())
 
     def _resume(self) -> None:
-        tensors, metadata = load_tensors(self.folder.state)
+        tensors, metadata = load_tensors(self.folder / STATE)
         self.loop.optimizer.load_state(tensors)
         self.progress = Progress(**json.loads(metadata["progress"]))
         self._save_if_best()

@@ -19,10 +19,11 @@ from filelock import FileLock, Timeout
 from polyhead.config.schema import TrainConfig
 from polyhead.errors import PolyheadError, require
 from polyhead.files import atomic, write_json, write_text
-from polyhead.serving.manifest import MANIFEST, TOKENIZER, UNFINISHED, WEIGHTS
+from polyhead.serving.manifest import HELPER, MANIFEST, MODEL_FILES, UNFINISHED
 
 CONFIG, METRICS, STATE, RECIPE = "config.yaml", "metrics.json", "state.safetensors", "recipe.json"
-PUBLISHED = (WEIGHTS, TOKENIZER, CONFIG, METRICS, MANIFEST)
+OUT_OF_FOLD = "out_of_fold.jsonl"
+PUBLISHED = (CONFIG, METRICS, OUT_OF_FOLD, *(f"{HELPER}/{name}" for name in MODEL_FILES), *MODEL_FILES)
 # What may change between a run's start and its resumption. The data's content is compared instead of its place.
 _FREE = ("out", "overwrite", "metrics", "data.", "trainer.save_minutes", "trainer.device")
 
@@ -56,10 +57,12 @@ class RunFolder:
             self.check_free()
             settings = json.loads(json.dumps(asdict(self.config)))  # plain values, for YAML
             recipe = {key: value for key, value in _flatten(settings) if not key.startswith(_FREE)}
-            recipe |= {f"{name} rows (hash)": digest for name, digest in digests.items()}
-            resumable = self.state.exists() and self._same(recipe)
-            for path in self.work.iterdir():
-                if path.suffix == ".partial" or not (resumable or path.name == ".lock"):
+            recipe |= {f"{name} (hash)": digest for name, digest in digests.items()}
+            resumable = (self.state.exists() or any(self.work.glob("fold-*"))) and self._same(recipe)
+            for path in list(self.work.rglob("*.partial") if resumable else self.work.iterdir()):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                elif path.name != ".lock":
                     path.unlink()
             write_json(self.work / RECIPE, recipe)
             write_text(self.work / CONFIG, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
@@ -80,14 +83,24 @@ class RunFolder:
         )
         return not changes
 
+    def keep_helper(self, checkpoint: Path) -> None:
+        for name in MODEL_FILES:
+            self._copy(checkpoint / name, self.work / HELPER / name)
+
     def publish(self, metrics: Mapping[str, Any]) -> None:
         """Until the state is removed, an interruption here is mended by resuming."""
         write_json(self.work / METRICS, metrics)
         (self.out / MANIFEST).unlink(missing_ok=True)
         for name in PUBLISHED:
-            with atomic(self.out / name, scratch_in=self.work) as scratch:
-                shutil.copyfile(self.work / name, scratch)
+            if (self.work / name).exists():
+                self._copy(self.work / name, self.out / name)
+            else:
+                (self.out / name).unlink(missing_ok=True)  # an overwritten run's
         self.state.unlink(missing_ok=True)
+
+    def _copy(self, source: Path, target: Path) -> None:
+        with atomic(target, scratch_in=self.work) as scratch:
+            shutil.copyfile(source, scratch)
 
 
 def _flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

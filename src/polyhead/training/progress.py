@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from polyhead.tasks.metrics import merit
+
 
 @dataclass
 class Progress:
@@ -12,7 +14,7 @@ class Progress:
     loss_sum: float = 0.0
     """Since the last scoring."""
     history: list[dict[str, Any]] = field(default_factory=list)
-    """One entry for each scoring on dev."""
+    """One entry for each scoring. Without a dev set, its scores are empty."""
 
     def record(self, epoch: float, scores: dict[str, Any]) -> dict[str, Any]:
         steps = self.step - (self.history[-1]["step"] if self.history else 0)
@@ -22,7 +24,7 @@ class Progress:
 
     def best(self, metric: str) -> dict[str, Any] | None:
         """The latest entry with the best score: of two that tie, it has had more training."""
-        return max(reversed(self.history), key=lambda entry: entry["dev"][metric], default=None)
+        return max(reversed(self.history), key=lambda entry: merit(entry["dev"], metric), default=None)
 
     def is_best(self, metric: str) -> bool:
         """Whether the current weights are the best."""

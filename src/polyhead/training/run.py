@@ -1,84 +1,106 @@
 """One training run, from its data to a finished checkpoint."""
 
+import json
 import logging
-from functools import partial
+import shutil
+from pathlib import Path
 from typing import Any
 
-from accelerate import Accelerator
-from accelerate.utils import set_seed
-
 from polyhead.config.schema import TrainConfig
+from polyhead.data.fields import Record
 from polyhead.data.sources import Row
+from polyhead.data.writing import write_file
 from polyhead.errors import require, suggest
 from polyhead.evaluation.scoring import Scorer, format_scores
-from polyhead.modeling.hardware import choose_device
-from polyhead.modeling.model import Model
-from polyhead.modeling.pretrained import describe, load_pretrained
 from polyhead.modeling.runtime import load_predictor, predictor_of
 from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor
 from polyhead.training.fit import Fit
-from polyhead.training.folder import RunFolder
-from polyhead.training.loop import Loop
+from polyhead.training.folder import OUT_OF_FOLD, RunFolder
+from polyhead.training.prepare import Prepared, prepare
 from polyhead.training.splits import Splits
 
 log = logging.getLogger(__name__)
-MAX_FOREIGN = 0.3
 
 
-def train(config: TrainConfig, splits: Splits, folder: RunFolder) -> dict[str, Any]:
-    """Train, or resume, and return what `metrics.json` holds."""
-    scorer, metric = Scorer(splits.codec, config.metrics), config.task.metric
-    known = scorer.metrics.names()
-    require(metric in known, f"task.metric={metric} does not apply to these labels. {suggest('', known)}")
+class Run:
+    def __init__(self, config: TrainConfig, splits: Splits, folder: RunFolder) -> None:
+        self.config, self.splits, self.folder = config, splits, folder
+        self.scorer = Scorer(splits.codec, config.metrics)
+        known = self.scorer.metrics.names()
+        self.metric = config.task.metric = config.task.metric or known[0]
+        require(self.metric in known, f"task.metric cannot be '{self.metric}' here. {suggest(self.metric, known)}")
+        self.helper_path = Path(name).expanduser() if (name := config.task.helper()) else None
+        self.helper = self.helper_path and self._load(self.helper_path, Manifest.load(self.helper_path))
 
-    def score(predictor: Predictor, split: str) -> dict[str, Any]:
-        records = splits.parts[split].to_list()
-        return scorer(records, predictor.stream(Row(record, record) for record in records))
+    def train(self) -> dict[str, Any]:
+        """Train, or resume, and return what `metrics.json` holds."""
+        # The first model is built before the folder is touched: that checks the encoder and settles the defaults.
+        ready = [prepare(self.config, self.splits, self.helper)]
+        with self.folder.claim(self.splits.digests()):
+            if self.helper_path:
+                self.folder.keep_helper(self.helper_path)
+            scores, details = {}, {}
+            if self.splits.folds:
+                ready.clear()
+                scores["cross_validation"], details["folds"] = self._cross_validate()
+                log.info("Final model, on all the rows")
+                ready.append(prepare(self.config, self.splits, self.helper, quiet=True))
+            manifest, best, figures = self._fit(ready.pop(), self.folder.work)
+            scores |= {"dev": best["dev"]} if best["dev"] else {}
+            if tests := [name for name in self.splits.parts if name.startswith("test")]:
+                saved = self._load(self.folder.work, manifest)
+                scores |= {name: self._score(saved, name) for name in tests}
+            for name, values in scores.items():
+                log.info("%-5s %s", name, format_scores(values))
+            metrics = (
+                scores | {"rows": {name: len(part) for name, part in self.splits.parts.items()}} | figures | details
+            )
+            self.folder.publish(metrics)
+        log.info("Saved the model from epoch %g to %s", best["epoch"], self.folder.out)
+        return metrics
 
-    loop, manifest = prepare(config, splits)
-    with folder.claim(splits.digests()):
-        manifest.save(folder.work)
-        progress = Fit(loop, folder, partial(score, predictor_of(loop.model, manifest), "dev"), metric).run()
-        best = progress.best(metric) or {}
-        examples_per_second = progress.step / loop.epoch_steps * len(loop.examples) / progress.seconds
-        del loop  # frees the optimiser before the saved model is loaded
-        metrics = {"dev": best["dev"]}
-        if "test" in splits.parts:
-            saved = load_predictor(folder.work, manifest, config.trainer.device, config.trainer.precision)
-            metrics["test"] = score(saved, "test")
-        for split, scores in metrics.items():
-            log.info("%-5s %s", split, format_scores(scores))
-        metrics |= {
-            "rows": {name: len(part) for name, part in splits.parts.items()},
-            "best_step": best["step"],
-            "examples_per_second": round(examples_per_second, 1),
-            "history": progress.history,
-        }
-        folder.publish(metrics)
-    log.info("Saved the model from epoch %g to %s", best["epoch"], folder.out)
-    return metrics
+    def _fit(self, prepared: Prepared, place: Path) -> tuple[Manifest, dict[str, Any], dict[str, Any]]:
+        """Leave a checkpoint in `place`. Gives its manifest, its entry in the history, and the run's figures."""
+        loop, manifest = prepared
+        manifest.save(place)
+        predictor = predictor_of(loop.model, manifest, self.helper)
+        progress = Fit(loop, place, lambda: self._score(predictor, "dev"), self.metric).run()
+        best = progress.best(self.metric) or {}
+        rate = round(progress.step / loop.epoch_steps * len(loop.examples) / progress.seconds, 1)
+        return manifest, best, {"best_step": best["step"], "examples_per_second": rate, "history": progress.history}
 
+    def _cross_validate(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        """The pooled scores, and each fold's. A fold's rows play no part in training or choosing its model."""
+        predicted: dict[int, Record] = {}
+        records: dict[int, Record] = {}
+        by_fold = []
+        for number, held in enumerate(self.splits.folds, 1):
+            log.info("Fold %d of %d: %s rows held out", number, len(self.splits.folds), f"{len(held):,}")
+            rows = self._predict_fold(number, held)
+            by_fold.append(self.scorer([row.record for row in held.values()], rows))
+            log.info("fold %d  %s", number, format_scores(by_fold[-1]))
+            predicted.update(zip(held, (row | {"fold": number} for row in rows), strict=True))
+            records.update((index, row.record) for index, row in held.items())
+        pooled = [predicted[index] for index in sorted(predicted)]
+        write_file(self.folder.work / OUT_OF_FOLD, pooled)
+        return self.scorer([records[index] for index in sorted(records)], pooled), by_fold
 
-def prepare(config: TrainConfig, splits: Splits) -> tuple[Loop, Manifest]:
-    """Build the model, encode the training data and show its summary."""
-    accelerator = Accelerator(cpu=choose_device(config.trainer.device).type == "cpu", mixed_precision="no")
-    require(accelerator.num_processes == 1, "training runs in one process. Start it without a launcher.")
-    set_seed(config.seed)
-    encoder, tokenizer = load_pretrained(config.encoder)
-    coverage = splits.coverage(tokenizer)
-    require(
-        coverage.foreign <= MAX_FOREIGN or not config.encoder.check_language,
-        f"{config.encoder.name} has no words for {coverage.foreign:.0%} of this text: it was made for another "
-        "language. Use encoder=multilingual-minilm or encoder=xlm-roberta, or insist with "
-        "encoder.check_language=false.",
-    )
-    examples = splits.examples(tokenizer)
-    log.info("%s", splits.summary(examples, coverage.unknown))
+    def _predict_fold(self, number: int, held: dict[int, Row]) -> list[Record]:
+        """A finished fold keeps only its predictions, from which the run resumes."""
+        place, saved = self.folder.work / f"fold-{number}", self.folder.work / f"fold-{number}.jsonl"
+        if not saved.exists():
+            others = self.splits.without(held, self.config.task)
+            manifest, _, _ = self._fit(prepare(self.config, others, self.helper, quiet=True), place)
+            write_file(saved, self._load(place, manifest, self.helper).stream(held.values()))
+            shutil.rmtree(place)
+        return [json.loads(line) for line in saved.read_bytes().splitlines()]
 
-    codecs = {config.task.name: splits.codec}
-    manifest = Manifest(describe(encoder), tokenizer, codecs, config.data.columns)
-    loop = Loop(Model(encoder, codecs), {config.task.name: examples}, config.trainer, config.seed, accelerator)
-    precision = str(encoder.dtype).removeprefix("torch.")
-    log.info("Training %s: %d steps on %s in %s", config.encoder.name, loop.total_steps, encoder.device, precision)
-    return loop, manifest
+    def _load(self, place: Path, manifest: Manifest, helper: Predictor | None = None) -> Predictor:
+        return load_predictor(place, manifest, self.config.trainer.device, self.config.trainer.precision, helper)
+
+    def _score(self, predictor: Predictor, split: str) -> dict[str, Any]:
+        if split not in self.splits.parts:
+            return {}
+        records = self.splits.parts[split].to_list()
+        return self.scorer(records, predictor.stream(Row(record, record) for record in records))

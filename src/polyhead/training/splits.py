@@ -3,18 +3,19 @@
 import hashlib
 import json
 import logging
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import combinations
+from random import Random
 from typing import TYPE_CHECKING, Self
 
 from polyhead import tasks
 from polyhead.arrays import Example
-from polyhead.config.schema import TrainConfig
-from polyhead.data import sources
+from polyhead.config.schema import TaskConfig, TrainConfig
+from polyhead.data import holdout, sources
 from polyhead.data.fields import Columns, Field, Record, as_name, check_mapping, fold
-from polyhead.data.holdout import hold_out
+from polyhead.data.sources import Row
 from polyhead.errors import require
+from polyhead.serving.predictor import Predictor, with_help
 from polyhead.tasks.codec import Codec
 from polyhead.text.coverage import Coverage, coverage
 from polyhead.text.tokenizer import Tokenizer
@@ -26,54 +27,68 @@ log = logging.getLogger(__name__)
 
 GROUP = Field("group", lambda value: fold(as_name(value)))
 COVERAGE_ROWS, COVERAGE_CHARACTERS = 2000, 1000
-SHOWN_STRATA = 8
+CHUNK_ROWS = 1024
 
 
 @dataclass
 class Splits:
     codec: Codec
     parts: dict[str, "Dataset"]
-    """`train`, `dev` and perhaps `test`, holding the task's fields only."""
-    held_out: bool
+    """`train`, and any of `dev`, `test` and further tests, holding the task's fields and the group."""
+    held_out: bool = False
+    folds: list[dict[int, Row]] = field(default_factory=list)
+    """For cross-validation: each fold's rows, by their place in `train`."""
 
     @classmethod
     def read(cls, config: TrainConfig) -> Self:
         data, codec_class = config.data, tasks.codec_class(config.task.kind)
         check_mapping(data.columns, codec_class.training_fields)
-
-        def read(source: str, columns: Columns) -> list[Record]:
-            return [row.record for row in sources.read_all(source, columns, data.sheet)]
-
         if not data.train:
             log.info("No data.train: using the bundled, model-labelled sample.")
         grouping = {GROUP.name: data.group} if data.group else {}
-        fields = [*codec_class.training_fields, *[GROUP] * len(grouping)]
-        train = read(data.train or config.task.sample, Columns(fields, data.columns | grouping))
-        codec = codec_class.fit(config.task, train)
+        columns = Columns([*codec_class.training_fields, *[GROUP] * len(grouping)], data.columns | grouping)
+        rows = sources.read_all(data.train or config.task.sample, columns, data.sheet)
+        records = {"train": [row.record for row in rows]}
+        codec = codec_class.fit(config.task, records["train"])
         as_trained = Columns(codec.fields(), {}, data.columns)
-        others = {name: read(source, as_trained) for name, source in [("dev", data.dev), ("test", data.test)] if source}
+        for name, source in {"dev": data.dev, "test": data.test, **data.more_tests}.items():
+            if source:
+                records[name] = [row.record for row in sources.read_all(source, as_trained, data.sheet)]
 
-        from datasets import Dataset  # slow to load, so only once the files are known to be good
+        splits = cls(codec, {name: _dataset(part) for name, part in records.items()})
+        whole = splits.parts["train"]
+        strata = [codec.stratum(record) for record in records["train"]]
+        # Copies of a text count as a group, so that nothing held out was seen in training.
+        groups = list(whole[GROUP.name]) if data.group else splits._inputs("train")
+        if data.folds:
+            held_by_fold = holdout.folds(strata, groups, data.folds, config.seed)
+            splits.folds = [{index: rows[index] for index in held} for held in held_by_fold]
+        elif data.dev_share and not data.dev:
+            kept, held = holdout.hold_out(strata, groups, data.dev_share, config.seed)
+            parts = {"train": whole.select(kept), "dev": whole.select(held)}
+            splits.parts, splits.held_out = parts | splits.parts | parts, True
+        return splits
 
-        parts = {
-            name: Dataset.from_dict({f.name: [record.get(f.name, "") for record in records] for f in codec.fields()})
-            for name, records in {"train": train, **others}.items()
-        }
-        if not data.dev:  # copies of a text count as a group, so that dev holds nothing seen in training
-            whole = parts.pop("train")
-            groups = [record[GROUP.name] for record in train] if data.group else _inputs(whole, codec)
-            kept, held = hold_out([codec.stratum(record) for record in train], groups, data.dev_share, config.seed)
-            parts = {"train": whole.select(kept), "dev": whole.select(held), **parts}
-        return cls(codec, parts, held_out=not data.dev)
+    def without(self, held: dict[int, Row], settings: TaskConfig) -> "Splits":
+        """What a fold's model may learn from. Its labels and scales too come from the other folds alone."""
+        train = self.parts["train"].select([index for index in range(len(self.parts["train"])) if index not in held])
+        return replace(self, codec=self.codec.fit(settings, train.to_list()), parts=self.parts | {"train": train})
 
     def digests(self) -> dict[str, str]:
         """What identifies the data that a run learns from."""
-        contents = {name: json.dumps(self.parts[name].to_dict()) for name in ("train", "dev")}
-        return {name: hashlib.sha256(content.encode()).hexdigest()[:16] for name, content in contents.items()}
+        contents: dict[str, object] = {
+            f"{name} rows": self.parts[name].to_dict() if name in self.parts else None for name in ("train", "dev")
+        }
+        contents["folds"] = [list(held) for held in self.folds]
+        return {name: hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16] for name, value in contents.items()}
 
-    def examples(self, tokenizer: Tokenizer) -> list[Example]:
-        chunks = (batch.to_pylist() for batch in self.parts["train"].with_format("arrow").iter(1024))
-        examples = [example for chunk in chunks for example in self.codec.encode(chunk, tokenizer, gold=True)]
+    def examples(self, tokenizer: Tokenizer, helper: Predictor | None, seed: int) -> list[Example]:
+        """One for each training row, and then those that the codec adds."""
+        records = self.parts["train"].to_list()
+        records += self.codec.augment(records, Random(seed))
+        examples = []
+        for start in range(0, len(records), CHUNK_ROWS):
+            examples += self.codec.encode(with_help(helper, records[start : start + CHUNK_ROWS]), tokenizer, gold=True)
         require(any(example.windows for example in examples), "every training text is empty.")
         return examples
 
@@ -85,27 +100,32 @@ class Splits:
         return coverage(texts, tokenizer)
 
     def summary(self, examples: list[Example], unknown: float) -> str:
-        lines = []
+        lines, width = [], max(map(len, self.parts)) + 1
         for name, part in self.parts.items():
-            counts = Counter(map(self.codec.stratum, part.to_list()))
-            shown = [f"{stratum} {count:,}" for stratum, count in sorted(counts.most_common(SHOWN_STRATA))]
-            shown += [f"and {len(counts) - SHOWN_STRATA} more"] * (len(counts) > SHOWN_STRATA)
             note = "  (held out of train)" if name == "dev" and self.held_out else ""
-            lines.append(f"{name:<6}{len(part):>9,} rows   {', '.join(shown)}{note}")
-        inputs = {name: _inputs(part, self.codec) for name, part in self.parts.items()}
+            lines.append(f"{name:<{width}}{len(part):>9,} rows   {self.codec.tally(part.to_list())}{note}")
+        inputs = {name: self._inputs(name) for name in self.parts}
         shared = [
             f"{sum(map(set(inputs[earlier]).__contains__, inputs[later])):,} of {later} in {earlier}"
             for earlier, later in combinations(inputs, 2)
+            if not earlier.startswith("test")
         ]
-        lines.append(f"shared rows: {', '.join(shared)}")
-        windows = Counter(min(len(example.windows), 2) for example in examples)
-        lines.append(
-            f"unknown tokens: {unknown:.2%}   read in windows: {windows[2]:,}   empty, skipped: {windows[0]:,}"
-        )
+        lines += [f"shared rows: {', '.join(shared)}"] * bool(shared)
+        rows = len(self.parts["train"])
+        empty = sum(not example.windows for example in examples[:rows])
+        added = f"   added by the task: {len(examples) - rows:,}" * (len(examples) > rows)
+        longest = max(example.size for example in examples[:rows])
+        lines.append(f"unknown tokens: {unknown:.2%}   longest: {longest:,} tokens   empty, skipped: {empty:,}{added}")
         return "\n".join(lines)
 
+    def _inputs(self, part: str) -> list[str]:
+        """Each row's inputs, in a form in which copies compare equal."""
+        names = [field.name for field in self.codec.fields() if not field.gold]
+        return [str([record.get(name) or "" for name in names]).casefold() for record in self.parts[part].to_list()]
 
-def _inputs(part: "Dataset", codec: Codec) -> list[str]:
-    """Each row's inputs, in a form in which copies compare equal."""
-    inputs = part.select_columns([field.name for field in codec.fields() if not field.gold])
-    return [str(list(record.values())).casefold() for record in inputs.to_list()]
+
+def _dataset(records: list[Record]) -> "Dataset":
+    from datasets import Dataset  # slow to load, so only once the files are known to be good
+
+    names = dict.fromkeys(name for record in records for name in record)
+    return Dataset.from_dict({name: [record.get(name) for record in records] for name in names})

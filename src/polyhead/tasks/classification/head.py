@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from polyhead.tasks.classification.codec import ClassificationCodec
-from polyhead.tasks.head import Head
+from polyhead.tasks.head import Head, owners, sums
 
 
 class ClassificationHead(Head):
@@ -22,9 +22,8 @@ class ClassificationHead(Head):
 
     def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         counts = inputs["read_counts"]  # (examples,)
-        owners = torch.repeat_interleave(counts, output_size=len(vectors))  # (reads,)
-        sums = vectors.new_zeros(len(counts), vectors.shape[1]).index_add(0, owners, vectors)  # (examples, width)
-        return {"logits": self.output(self.dropout(sums / counts[:, None]))}
+        means = sums(vectors, owners(counts, len(vectors)), len(counts)) / counts[:, None]  # (examples, width)
+        return {"logits": self.output(self.dropout(means))}
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
         return nn.functional.cross_entropy(outputs["logits"], inputs["label"], self.class_weights, reduction="sum")

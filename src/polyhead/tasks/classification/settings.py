@@ -3,9 +3,7 @@ from enum import StrEnum
 from typing import Any
 
 from polyhead.config.schema import TaskConfig
-from polyhead.errors import require, suggest
-
-METRICS = ("accuracy", "macro_f1", "macro_recall", "f1_pn")
+from polyhead.errors import require
 
 
 class Preprocessing(StrEnum):
@@ -16,12 +14,10 @@ class Preprocessing(StrEnum):
 @dataclass
 class ClassificationSettings(TaskConfig):
     kind: str = "classification"
-    metric: str = "macro_f1"
     preprocessing: Preprocessing = Preprocessing.plain
     class_weights: Any = None
 
     def __post_init__(self) -> None:
-        require(self.metric in METRICS, f"task.metric cannot be '{self.metric}'. {suggest(self.metric, METRICS)}")
         weights = self.class_weights
         by_label = isinstance(weights, dict) and all(isinstance(w, int | float) and w > 0 for w in weights.values())
         require(

@@ -1,14 +1,13 @@
 """The SemEval tweet sentiment corpora: tab-separated, with no header, and with escapes left by their export."""
 
-# ruff: noqa: E501
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from polyhead.data.corpora import Corpus
+from polyhead.data.corpora.corpus import Corpus
 from polyhead.data.fields import Record
-from polyhead.data.grids import Numbered, split_tabs
+from polyhead.data.grids import split_tabs
 
 _TERMS = "Labelled on Mechanical Turk for SemEval ({}). The organisers forbid passing on the tweets or their labels."
 _DEV_2017 = "twitter-2016devtest-A.tsv"
@@ -23,16 +22,12 @@ def _tweets(corpus: Corpus, name: str, label_column: int) -> Iterator[Record]:
             yield {"id": cells[0], "text": re.sub(r'\\"+', '"', text), "label": cells[label_column]}
 
 
-def _read(corpus: Corpus, name: str, label_column: int) -> Numbered:
-    return enumerate(_tweets(corpus, name, label_column), 1)
-
-
-def _read_2013_to_2016(corpus: Corpus) -> Numbered:
+def _read_2013_to_2016(corpus: Corpus) -> Iterable[Record]:
     """Every file from before 2017 but the dev file. They overlap, so each tweet is taken once, and none of dev's."""
     dev = {tweet["text"] for tweet in _tweets(corpus, _DEV_2017, 1)}
     names = [PurePosixPath(path).name for path in corpus.checksums]
     tweets = (tweet for name in names if name not in (_DEV_2017, _TEST_2017) for tweet in _tweets(corpus, name, 1))
-    return enumerate({tweet["id"]: tweet for tweet in tweets if tweet["text"] not in dev}.values(), 1)
+    return {tweet["id"]: tweet for tweet in tweets if tweet["text"] not in dev}.values()
 
 
 SEMEVAL_2013 = Corpus(
@@ -45,9 +40,9 @@ SEMEVAL_2013 = Corpus(
     },
     terms=_TERMS.format("Nakov et al. 2013; copy kept by Hagen et al., Webis"),
     splits={
-        "train": partial(_read, name="Trainingsdata-SemEval2013.txt", label_column=2),
-        "dev": partial(_read, name="Devdata-SemEval2013.txt", label_column=2),
-        "test": partial(_read, name="Testdata-SemEval2013.txt", label_column=2),
+        "train": partial(_tweets, name="Trainingsdata-SemEval2013.txt", label_column=2),
+        "dev": partial(_tweets, name="Devdata-SemEval2013.txt", label_column=2),
+        "test": partial(_tweets, name="Testdata-SemEval2013.txt", label_column=2),
     },
 )
 
@@ -71,7 +66,7 @@ SEMEVAL_2017 = Corpus(
     terms=_TERMS.format("Nakov et al. 2013, 2016; Rosenthal et al. 2014, 2015, 2017"),
     splits={
         "train": _read_2013_to_2016,
-        "dev": partial(_read, name=_DEV_2017, label_column=1),
-        "test": partial(_read, name=_TEST_2017, label_column=1),
+        "dev": partial(_tweets, name=_DEV_2017, label_column=1),
+        "test": partial(_tweets, name=_TEST_2017, label_column=1),
     },
 )

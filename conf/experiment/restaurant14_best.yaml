@@ -1,0 +1,14 @@
+# @package _global_
+defaults:
+  - restaurant14
+  - _self_
+  - override /encoder: roberta-large
+
+out: checkpoints/restaurant14_best
+
+trainer:
+  epochs: 4
+  batch_size: 16
+  lr: 2e-5
+  head_lr: 5e-4
+  save_minutes: 15

@@ -1,0 +1,6 @@
+# Opinion targets, with their polarity.
+defaults:
+  - tagging
+  - _self_
+
+name: targets

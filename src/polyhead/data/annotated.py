@@ -1,0 +1,122 @@
+"""Formats that hold a text with its spans: CoNLL columns, CoNLL-U, SemEval's XML and Bing Liu's reviews."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from xml.etree import ElementTree
+
+from polyhead.data.fields import Record
+from polyhead.data.grids import Numbered
+from polyhead.errors import PolyheadError, first_line, require
+
+_TAG = re.compile(r"O|([BIESLU])(?:[-_](.+))?", re.IGNORECASE)
+_OPINION = re.compile(r"([^\[\]{},#]+)((?:[\[{][^\[\]{}]*[\]}] *)+)")  # battery life[-2][u]
+_SIGN = re.compile(r"[\[{] *([+-]|\d)")
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
+    """Runs of numbered lines between empty ones."""
+    return (list(block) for filled, block in groupby(enumerate(lines, 1), lambda line: bool(line[1].strip())) if filled)
+
+
+def _tagged(lines: Iterable[tuple[int, str]]) -> list[tuple[int, list[str]]]:
+    return [(number, line.split()) for number, line in lines if not re.match(r"-DOCSTART-|# .*[=:]", line)]
+
+
+def is_conll(head: Sequence[str]) -> bool:
+    rows = [cells for _, cells in _tagged(enumerate(head)) if cells]
+    return 2 * sum(len(cells) > 1 and bool(_TAG.fullmatch(cells[-1])) for cells in rows) > len(rows)
+
+
+def read_conll(lines: Iterable[str]) -> Numbered:
+    """A word on each line, first, and its tag last, in IOB1, IOB2 or BIOES. The words are joined by spaces."""
+    for rows in filter(None, map(_tagged, _blocks(lines))):
+        spans: list[Record] = []
+        start, is_open = 0, False
+        for number, cells in rows:
+            tag = _TAG.fullmatch(cells[-1])
+            if len(cells) < 2 or not tag:
+                raise PolyheadError(
+                    f"row {number}: expected a word and then a tag such as O, B-positive or I-positive."
+                )
+            place, end = (tag[1] or "O").upper(), start + len(cells[0])
+            if is_open and place in "IEL" and spans[-1]["label"] == tag[2]:
+                spans[-1]["end"] = end
+            elif place != "O":
+                spans.append({"start": start, "end": end, "label": tag[2]})
+            start, is_open = end + 1, place in "BI"
+        yield rows[0][0], {"text": " ".join(cells[0] for _, cells in rows), "spans": spans}
+
+
+def read_conllu(lines: Iterable[str]) -> Numbered:
+    """Each word is a span with its universal part of speech. Fused words, such as Italian "del", get `ADP+DET`."""
+    from conllu import parse_token_and_metadata
+    from conllu.exceptions import ParseException
+
+    for block in _blocks(lines):
+        number = block[0][0]
+        try:
+            tokens = parse_token_and_metadata("".join(line for _, line in block))
+        except ParseException as error:
+            raise PolyheadError(f"row {number}: not valid CoNLL-U: {first_line(error)}") from error
+        require(all("misc" in token for token in tokens), f"row {number}: a line of CoNLL-U has ten columns.")
+        text, spans, done = "", [], 0
+        words = {token["id"]: token for token in tokens}
+        for token in tokens:
+            first, mark, last = token["id"] if isinstance(token["id"], tuple) else (token["id"], "-", token["id"])
+            if mark == "." or not first or first <= done:  # an empty node, or a part of a fused word
+                continue
+            parts, done = [words[index] for index in words.keys() & range(first, min(last, len(tokens)) + 1)], last
+            parts = [(part["form"], part["upos"]) for part in sorted(parts, key=lambda part: part["id"])]
+            if "".join(form for form, _ in parts) != token["form"]:
+                parts = [(token["form"], "+".join(tag for _, tag in parts))]
+            for form, tag in parts:
+                spans.append({"start": len(text), "end": len(text + form), "label": None if "_" in tag else tag})
+                text += form
+            text += " " * ((token["misc"] or {}).get("SpaceAfter") != "No")
+        if spans:
+            yield number, {"text": text.rstrip(), "spans": spans}
+
+
+def read_semeval_xml(path: Path) -> Numbered:
+    """The aspect terms of 2014, or the opinion targets of 2015 and 2016. A conflict of polarities is no label."""
+    try:
+        sentences = list(ElementTree.parse(path).iter("sentence"))
+    except ElementTree.ParseError as error:
+        raise PolyheadError(f"not valid XML: {error}") from error
+    require(sentences, "expected SemEval's XML, with <sentence> elements.")
+    for number, sentence in enumerate(sentences, 1):
+        found: dict[tuple[int, int], Record] = {}
+        for term in [*sentence.iter("aspectTerm"), *sentence.iter("Opinion")]:
+            if (text := term.get("term", term.get("target", "NULL"))) == "NULL":
+                continue
+            offsets = term.get("from", ""), term.get("to", "")
+            require(all(map(str.isdecimal, offsets)), f"row {number}: '{text}' needs numbers in from and to.")
+            start, end, label = int(offsets[0]), int(offsets[1]), term.get("polarity")
+            span = found.setdefault((start, end), {"start": start, "end": end, "text": text, "label": label})
+            if label == "conflict" or label != span["label"]:
+                span["label"] = None
+        yield number, {"id": sentence.get("id"), "text": sentence.findtext("text", ""), "spans": list(found.values())}
+
+
+def is_bing_liu(head: Sequence[str]) -> bool:
+    return any(re.match(r"\[t\]|##\S|[^#]*\]\s*##", line) for line in head)
+
+
+def read_bing_liu(lines: Iterable[str]) -> Numbered:
+    """`battery[-2]##The battery died.` A target is a span where the sentence has it as whole words, or their plural."""
+    for number, line in enumerate(lines, 1):
+        marks, found, text = line.strip().partition("##")
+        if not found and not (marks.startswith(("[t]", "*")) or not marks):  # the ## is missing or mistyped
+            marks, text = re.fullmatch(r"(.*[\[{][+-]\d[\]}](?:\[\w+\])*|)[ #]*(.*)", marks).groups()  # type: ignore[union-attr]
+        spans = []
+        for target, flags in _OPINION.findall(marks):
+            words = r"\s+".join(map(re.escape, target.split()))
+            place = words and re.search(rf"(?<!\w){words}(?:e?s)?(?!\w)", text, re.IGNORECASE)
+            if place and (sign := _SIGN.search(flags)):
+                spans.append(
+                    {"start": place.start(), "end": place.end(), "label": "negative" if sign[1] == "-" else "positive"}
+                )
+        if text.strip():
+            yield number, {"text": text, "spans": spans}

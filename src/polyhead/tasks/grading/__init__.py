@@ -1,0 +1,1 @@
+"""A score for an answer, against reference answers if there are any."""

@@ -1,0 +1,16 @@
+"""The little English that grading uses. In another language, every word counts as content."""
+
+import re
+
+_FUNCTION_WORDS = """
+    a an the this that these those it its they them their he she his her we our you your i
+    of to in on at by for from with as into about than and or but so if then because when while which who what
+    is are was were be been being am do does did has have had can could will would may might should must there 's
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+AUXILIARY = re.compile(r"\b(is|are|was|were|does|do|did|can|could|will|would|should|must)\b", re.IGNORECASE)
+NEGATION = re.compile(r" not\b|(?<=can)not\b|(?<!\bca)(?<!\bwo)n't\b", re.IGNORECASE)
+
+
+def is_content(word: str) -> bool:
+    return word[0].isalnum() and word.lower() not in FUNCTION_WORDS

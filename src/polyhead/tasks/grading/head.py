@@ -1,0 +1,82 @@
+import os
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from polyhead.tasks.grading.codec import ASKED, ROLES, TELLING, GradingCodec
+from polyhead.tasks.head import Head, bounded, owners, sums
+
+HIDDEN = 64
+GAIN = 10.0
+"""Lets the few weights on the alignment move as far in a short run as a wide layer's sum does."""
+X = os.environ.get("X", "")
+
+
+class GradingHead(Head):
+    """Aligns each token with its nearest on the other side of the pair, and scores the pair by how well they match.
+
+    The alignment alone is a fair grader, so training starts from it. A small network adds what it cannot see, and
+    a gate, which the decoys train, shuts on answers that match for the wrong reasons.
+    """
+
+    def __init__(self, codec: GradingCodec, width: int) -> None:
+        super().__init__()
+        self.role_weights = nn.Parameter(torch.tensor([[0.0, -1.5, -1.0], [0.0, -3.0, -1.5]]) / GAIN)  # (sides, roles)
+        self.importance = nn.Linear(width, 1, bias=False)
+        self.hidden = nn.Sequential(nn.Dropout(0.1), nn.Linear(3 * width, HIDDEN), nn.GELU())
+        self.from_hidden = nn.Linear(HIDDEN, 2, bias=False)
+        self.from_features = nn.Linear(7, 2)
+        with torch.no_grad():
+            for parameter in (self.importance.weight, self.from_hidden.weight, *self.from_features.parameters()):
+                parameter.zero_()
+            self.from_features.weight[0, :3] = torch.tensor([1.0, 5.0, 1.0]) / GAIN
+            self.from_features.bias[:] = torch.tensor([0.5, 4.0]) / GAIN
+
+    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        pairs, in_reference, roles = len(inputs["pair_reads"]), inputs["in_reference"], inputs["roles"]
+        pair = owners(inputs["pair_reads"], len(vectors))  # (reads,)
+        side = 2 * pair + in_reference  # (reads,): each pair's answer, then its reference
+
+        def by_side(values: Tensor) -> Tensor:
+            """(reads, ...) -> (pairs, 2, ...)"""
+            return sums(values, side, 2 * pairs).unflatten(0, (pairs, 2))
+
+        matches = _align(vectors, pair, in_reference)  # (reads,)
+        weights = (
+            (GAIN * self.role_weights[in_reference.long(), roles] + self.importance(vectors)[:, 0]).clamp(-9, 9).exp()
+        )
+        matched = by_side(weights * matches) / by_side(weights).clamp(min=1e-9)  # (pairs, 2)
+        counts = by_side(nn.functional.one_hot(roles, len(ROLES)).float())  # (pairs, 2, roles)
+        lengths = counts.sum(2).clamp(min=1)  # (pairs, 2)
+        answer, reference = (by_side(vectors) / lengths[..., None]).unbind(1)  # (pairs, width)
+        has_reference = counts[:, 1].sum(1, keepdim=True) > 0  # (pairs, 1)
+        likeness = torch.cat([matched, torch.cosine_similarity(answer, reference)[:, None]], 1)
+        shape = torch.cat([lengths.log() / 2 - 1.5, counts[:, 0, [TELLING, ASKED]] / lengths[:, :1]], 1)
+        features = torch.cat([(likeness - 0.5) * has_reference, shape], 1)  # (pairs, 7)
+        hidden = self.hidden(torch.cat([answer, answer * reference, (answer - reference).abs()], 1))
+        extra = self.from_hidden(hidden)
+        if "nomlp" in X:
+            extra = extra * torch.tensor([0.0, 1.0])
+        merit, gate = (GAIN * self.from_features(features) + extra).unbind(1)  # (pairs,)
+        shares = bounded(merit) * torch.where(has_reference[:, 0], gate.sigmoid(), 1)
+        return {"shares": shares, "gates": gate, "matches": matches[in_reference]}
+
+    def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
+        """An answer gets its best share over the references. A decoy trains the gates only."""
+        example, decoy = owners(inputs["pair_counts"], len(outputs["shares"])), inputs["decoy"]
+        best = torch.zeros_like(inputs["share"]).scatter_reduce(
+            0, example, outputs["shares"], "amax", include_self=False
+        )
+        errors = (best - inputs["share"]).square() * ~decoy
+        shut = nn.functional.softplus(outputs["gates"]) * decoy[example]
+        return errors.sum() + 0.1 * shut.sum()
+
+
+def _align(vectors: Tensor, pair: Tensor, in_reference: Tensor) -> Tensor:
+    """(reads, width) -> (reads,): each token's best cosine on the other side of its pair, and at least 0."""
+    unit, in_answer = nn.functional.normalize(vectors), ~in_reference
+    cosines = (unit[in_reference] @ unit[in_answer].T) * (pair[in_reference, None] == pair[in_answer])
+    cosines = nn.functional.pad(cosines, (0, 1, 0, 1))  # (reference tokens + 1, answer tokens + 1)
+    matches = vectors.new_zeros(len(vectors)).masked_scatter(in_reference, cosines.max(1).values[:-1])
+    return matches.masked_scatter(in_answer, cosines.max(0).values[:-1])

@@ -1,0 +1,1 @@
+"""Labelled spans of a text: opinion targets, names, parts of speech."""

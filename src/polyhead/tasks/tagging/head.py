@@ -1,0 +1,28 @@
+from collections.abc import Mapping
+
+from torch import Tensor, nn
+
+from polyhead.tasks.head import Head
+from polyhead.tasks.tagging.codec import NO_LABEL, TaggingCodec
+
+
+class TaggingHead(Head):
+    """For each word: its place in a span, and its label should it be in one."""
+
+    def __init__(self, codec: TaggingCodec, width: int) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(0.1)
+        self.output = nn.Linear(width, 3 + len(codec.labels))
+        nn.init.normal_(self.output.weight, std=0.02)
+        nn.init.zeros_(self.output.bias)
+
+    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        logits = self.output(self.dropout(vectors))  # (words, 3 + labels)
+        return {"tags": logits[:, :3], "labels": logits[:, 3:]}
+
+    def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
+        tags, labels = (
+            nn.functional.cross_entropy(outputs[name], inputs[name], ignore_index=NO_LABEL, reduction="sum")
+            for name in ("tags", "labels")
+        )
+        return tags + labels

@@ -1,0 +1,8 @@
+from dataclasses import dataclass
+
+from polyhead.config.schema import TaskConfig
+
+
+@dataclass
+class TaggingSettings(TaskConfig):
+    kind: str = "tagging"
