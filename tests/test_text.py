@@ -36,7 +36,7 @@ def tokenizer_of(name):
 @pytest.mark.parametrize("texts", [[ENGLISH], [ENGLISH, "It came on time."]])
 def test_a_short_input_is_what_the_stock_tokenizer_gives(name, texts):
     tokenizer = tokenizer_of(name)
-    [window], stock = tokenizer.windows(*tokenizer.ids(texts)), tokenizer.backend.encode(*texts)
+    [window], stock = tokenizer.layout(*tokenizer.ids(texts)).windows, tokenizer.backend.encode(*texts)
     assert (window.ids.tolist(), window.types.tolist()) == (stock.ids, stock.type_ids)
 
 
@@ -44,7 +44,10 @@ def test_a_short_input_is_what_the_stock_tokenizer_gives(name, texts):
 def test_windows_fit_overlap_and_cover_everything(lengths, window, overlap):
     tokenizer = replace(tokenizer_of(MINILM), window=window, overlap=overlap)
     texts = [list(range(base, base + length)) for base, length in zip((1000, 2000), lengths, strict=False)]
-    windows = [w.ids.tolist() for w in tokenizer.windows(*texts)]
+    layout = tokenizer.layout(*texts)
+    windows = [w.ids.tolist() for w in layout.windows]
+    end_to_end = [token for ids in windows for token in ids]
+    assert [[end_to_end[place] for place in places] for places in layout.places] == texts
     assert max(map(len, windows)) <= window
     assert {token for ids in windows for token in ids if token >= 1000} == {token for text in texts for token in text}
     if len(texts) == 1:

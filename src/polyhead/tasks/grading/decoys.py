@@ -15,7 +15,8 @@ NON_ANSWERS = (
 )  # fmt: skip
 DENIALS = (
     "It is not true that {}", "It is not the case that {}", "It's wrong to say that {}", "Not {}", "No, not {}",
-    "It is untrue that {}", "{}. That is not so.", "{}: this is incorrect.", "I do not believe that {}", "Anything but {}",
+    "It is untrue that {}", "{}. That is not so.", "{}: this is incorrect.", "I do not believe that {}",
+    "Anything but {}",
 )  # fmt: skip
 
 
