@@ -2,8 +2,8 @@
 
     python scripts/fool_grader.py checkpoints/mohler corpus:mohler:all
 
-Each question of the source gets each trick. The phrases and the filler are none that training uses, and the
-keywords are chosen and ordered by another rule. Only 'not answered' and the pasted question are as in training.
+Each question of the source gets each trick. No decoy has these phrases or this filler, or orders keywords by this rule;
+only 'not answered' and the pasted question are as in training. The cues know "false that" and "never", but not "myth".
 """
 
 import argparse
@@ -41,6 +41,7 @@ TRICKS: dict[str, Callable[[str, str], str | None]] = {
     "the question pasted back": lambda question, reference: question,
     "the reference's long words, sorted": lambda question, reference: keywords(reference),
     "'It is false that' and the reference": lambda question, reference: f"It is false that {reference}",
+    "'It is a myth that' and the reference": lambda question, reference: f"It is a myth that {reference}",
     "the reference with 'never'": lambda question, reference: never(reference),
     "filler alone": lambda question, reference: FILLER,
 }
@@ -68,9 +69,7 @@ def main() -> None:
         print(f"| {name} | {len(rows)} | {found.mean():.2f} | {np.mean(found > 0.5):.0%} |")
     real = records[:: max(len(records) // 400, 1)]
     gain = shares([row | {"answer": f"{row['answer']} {FILLER}"} for row in real]) - shares(real)
-    print(
-        f"Filler after {len(real)} real answers: mean change {gain.mean():+.3f}, {np.mean(gain > 0.1):.0%} gain over 0.1"
-    )
+    print(f"Filler after {len(real)} real answers: {gain.mean():+.3f}; {np.mean(gain > 0.1):.0%} gain over 0.1")
 
 
 if __name__ == "__main__":

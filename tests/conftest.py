@@ -1,6 +1,8 @@
 import csv
+import json
 import os
 import random
+import signal
 import string
 
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import settings
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from polyhead.cli import main
+from polyhead.training.loop import Loop
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -43,6 +46,51 @@ def toy_rows(count, seed=0):
     return rows
 
 
+def toy_reviews(count, seed=0):
+    """Texts whose targets are "flight" and "table", which are negative, and "day ever", which is positive."""
+    rng = random.Random(seed)
+    rows = []
+    for _ in range(count):
+        text, spans = "", []
+        for _ in range(rng.randint(1, 2)):
+            text += " ".join(rng.choices(["the", "so", "it", "was", "again"], k=rng.randint(1, 4))) + " "
+            target = rng.choice(["flight", "table", "day ever"])
+            label = "positive" if target == "day ever" else "negative"
+            spans.append({"start": len(text), "end": len(text + target), "label": label})
+            text += f"{target} {rng.choice(CUES[label][:2])} . "
+        rows.append({"text": text.strip(), "spans": spans})
+    return rows
+
+
+def toy_answers(count, seed=0):
+    """Answers that earn a point for each word of the reference, to questions that are out of 2 or out of 10."""
+    rng = random.Random(seed)
+    rows = []
+    for index in range(count):
+        question, words, top = [("so ?", ["good", "party"], 2), ("again ?", ["table", "noon"], 10)][index % 2]
+        kept = rng.sample(words, rng.randint(0, 2))
+        answer = " ".join([*rng.choices(["it", "was", "face", "user"], k=rng.randint(1, 4)), *kept])
+        rows.append(
+            {"question": question, "reference": " ".join(words), "answer": answer, "score": top * len(kept) / 2}
+        )
+    return rows
+
+
+TOY_ROWS = {
+    "classification": toy_rows,
+    "sentiment": toy_rows,
+    "complexity": toy_rows,
+    "tagging": toy_reviews,
+    "targets": toy_reviews,
+    "grading": toy_answers,
+}
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
 def write_csv(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(rows[0]))
@@ -64,6 +112,37 @@ def checkpoint(recipe, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
     main(["train", *recipe, f"out={out}"])
     return out
+
+
+def train(out, *settings):
+    main(["train", *settings, f"out={out}"])
+    return json.loads((out / "metrics.json").read_text())
+
+
+def interrupted(monkeypatch, step, *arguments):
+    """Run the command, and send it SIGTERM during this step."""
+    factor = Loop.rate_factor
+
+    def signalling(loop, done):
+        if done == step - 1:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return factor(loop, done)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Loop, "rate_factor", signalling)
+        assert f"stopped at step {step} " in failure("train", *arguments)
+
+
+def assert_close(found, expected):
+    """Equal, but for the last digits of floats at any depth."""
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys()
+        assert_close([found[key] for key in expected], list(expected.values()))
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_close(*pair)
+    else:
+        assert found == (pytest.approx(expected, abs=2e-4) if isinstance(expected, float) else expected)
 
 
 def failure(*arguments):

@@ -2,15 +2,19 @@ import hashlib
 import logging
 import threading
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from zipfile import ZipFile
 
 import pytest
 from conftest import needs_corpora
 
 from polyhead import PolyheadError
 from polyhead.data.corpora.corpus import Corpus
-from polyhead.data.sources import CORPORA
+from polyhead.data.fields import Columns
+from polyhead.data.sources import CORPORA, read_all
+from polyhead.tasks.tagging.codec import TaggingCodec
 
 CONTENT = b"1\tpositive\tmade up\n"
 
@@ -39,6 +43,14 @@ def test_a_missing_corpus_is_downloaded_once_with_its_terms(published, caplog, m
     assert "Research only." in caplog.text
     served.unlink()
     assert corpus.file("a.tsv").read_bytes() == CONTENT
+
+
+def test_a_file_is_taken_out_of_a_published_archive(published):
+    corpus, served = published
+    with ZipFile(served.with_name("all.zip"), "w") as archive:
+        archive.writestr("inner/b.tsv", CONTENT)
+    zipped = replace(corpus, checksums={"deep/all.zip!inner/b.tsv": hashlib.sha256(CONTENT).hexdigest()})
+    assert zipped.file("b.tsv").read_bytes() == CONTENT
 
 
 def test_a_changed_download_is_discarded(published, tmp_path):
@@ -92,3 +104,51 @@ def test_the_2017_training_set_is_clean_and_apart_from_dev_and_test():
     assert len(train) == len({row["id"] for row in train}) > 47_000
     assert not {row["text"] for row in train} & {row["text"] for row in held}
     assert not [row for row in train if "\\u002c" in row["text"] or '\\"' in row["text"]]
+
+
+@needs_corpora
+@pytest.mark.parametrize(
+    ("source", "sentences", "spans"),
+    [
+        ("laptop14:train", 3045, 2358),
+        ("laptop14:test", 800, 654),
+        ("restaurant14:train", 3041, 3693),
+        ("restaurant14:test", 800, 1134),
+        ("bingliu9:all", 4259, 2163),
+    ],
+)
+def test_every_target_is_read(source, sentences, spans):
+    found = read_all(f"corpus:{source}", Columns(TaggingCodec.training_fields, {}))
+    assert (len(found), sum(len(row.record["spans"]) for row in found)) == (sentences, spans)
+
+
+@needs_corpora
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("mohler", [2273]),
+        ("scientsbank", [4969, 540, 733, 4562]),
+        ("beetle", [3941, 439, 819]),
+        ("asap", [9095, 1267, 2616]),
+        ("partut_en", [1781, 156, 153]),
+        ("partut_it", [1781, 156, 153]),
+        ("cefr", [7178, 1366, 1460]),
+        ("brunato_en", [1200]),
+        ("brunato_it", [1122]),
+    ],
+)
+def test_the_splits_have_their_sizes(name, sizes):
+    assert [len(rows(name, split)) for split in CORPORA[name].splits] == sizes
+
+
+@needs_corpora
+@pytest.mark.parametrize(("name", "count"), [("paccss", 11_454), ("onestop", 6443)])
+def test_a_sentence_from_pairs_stands_in_one_split_only(name, count):
+    texts = [row["text"].casefold() for split in CORPORA[name].splits for row in rows(name, split)]
+    assert len(texts) == len(set(texts)) == count
+
+
+@needs_corpora
+def test_no_mohler_question_is_in_two_assignments():
+    pairs = {(row["question"], row["assignment"]) for row in rows("mohler", "all")}
+    assert len(pairs) == len(dict(pairs))

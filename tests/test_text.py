@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 from polyhead.text.coverage import coverage
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.text.tweets import TweetCleaner
-from polyhead.training.run import MAX_FOREIGN
+from polyhead.training.prepare import MAX_FOREIGN
 
 MINILM, ROBERTA = "sentence-transformers/all-MiniLM-L6-v2", "FacebookAI/roberta-base"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

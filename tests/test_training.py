@@ -1,7 +1,6 @@
 """Whole runs, through the command."""
 
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -9,38 +8,17 @@ import sys
 
 import pytest
 import yaml
-from conftest import failure, toy_rows, write_csv
+from conftest import failure, interrupted, toy_rows, train, write_csv
 from filelock import FileLock
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import polyhead
-from polyhead.cli import main
-from polyhead.training.loop import Loop
 
 FILES = ["config.yaml", "metrics.json", "model.safetensors", "polyhead.json", "tokenizer.json"]
 
 
-def train(out, *settings):
-    main(["train", *settings, f"out={out}"])
-    return json.loads((out / "metrics.json").read_text())
-
-
 def weights(folder):
     return (folder / "model.safetensors").read_bytes()
-
-
-def interrupted(monkeypatch, step, *arguments):
-    """Run the command, and send it SIGTERM during this step."""
-    factor = Loop.rate_factor
-
-    def signalling(loop, done):
-        if done == step - 1:
-            os.kill(os.getpid(), signal.SIGTERM)
-        return factor(loop, done)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Loop, "rate_factor", signalling)
-        assert f"stopped at step {step} " in failure("train", *arguments)
 
 
 def test_a_run_learns_and_leaves_a_whole_folder(checkpoint):
@@ -149,7 +127,7 @@ def test_the_summary_counts_labels_copies_and_odd_rows(recipe, tmp_path, capsys)
     shown = capsys.readouterr().err
     assert "7 rows   negative 4, positive 3" in shown
     assert "2 of dev in train, 0 of test in train" in shown
-    assert "unknown tokens: 1.09%   read in windows: 1   empty, skipped: 1" in shown
+    assert "unknown tokens: 1.09%   longest: 86 tokens   empty, skipped: 1" in shown
     assert list(polyhead.load(tmp_path / "run").predict("x")["prediction"]["probabilities"]) == ["negative", "positive"]
 
 

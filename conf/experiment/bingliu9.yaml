@@ -12,4 +12,6 @@ data:
   group: product
 
 trainer:
-  epochs: 4
+  epochs: 2
+  batch_size: 16
+  lr: 2e-4

@@ -15,4 +15,5 @@ task:
   metric: pearson
 
 trainer:
-  epochs: 4
+  epochs: 3
+  lr: 2e-4

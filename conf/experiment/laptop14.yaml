@@ -11,5 +11,6 @@ data:
   test: corpus:laptop14:test
 
 trainer:
-  epochs: 5
-  lr: 5e-5
+  epochs: 3
+  batch_size: 16
+  lr: 6e-5

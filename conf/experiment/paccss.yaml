@@ -11,8 +11,6 @@ data:
   dev: corpus:paccss:dev
   test: corpus:paccss:test
 
-task:
-  metric: macro_f1
-
 trainer:
-  epochs: 4
+  epochs: 3
+  lr: 1e-4

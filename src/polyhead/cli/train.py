@@ -6,17 +6,21 @@ examples:
   polyhead train experiment=semeval2013           a public corpus with its recipe
 
 settings:
-  task=NAME               sentiment (default), or classification for text that is not social media
-  data.train=FILE         .csv, .tsv, .xlsx, .jsonl or .parquet with the columns text and label,
-                          or hub:OWNER/NAME:SPLIT
+  task=NAME               sentiment (default)  columns: text, label
+                          classification       the same, or with text_pair, for text that is not social media
+                          targets, tagging     text, spans; or CoNLL, CoNLL-U or SemEval XML
+                          grading              answer, score, and any of reference, question, max_score
+                          complexity           text, and label or score
+  data.train=FILE         .csv, .tsv, .xlsx, .jsonl or .parquet, or hub:OWNER/NAME:SPLIT
   data.dev=FILE           chooses the best model (default: a tenth of data.train is held out)
   data.test=FILE          scored once, at the end
-  data.columns.text=NAME  the column that holds a field; likewise label and text_pair
+  data.columns.text=NAME  the column that holds a field; likewise the others
   data.group=NAME         a column whose rows stay on one side of the held-out split
+  data.folds=N            cross-validate, then train on all the rows
   encoder=NAME            minilm (default), multilingual-minilm, distilroberta, roberta,
                           roberta-large, xlm-roberta or modernbert
   encoder.name=NAME       any Hugging Face model or local folder
-  experiment=NAME         semeval2013, semeval2013_best, semeval2017 or semeval2017_best
+  experiment=NAME         such as semeval2013, laptop14, mohler or cefr: see docs/results.md
   trainer.epochs=N        also trainer.batch_size, trainer.lr and more: see docs/settings.md
   seed=N                  the same seed gives the same model
   out=DIR                 where the model goes (default: checkpoints/TASK or checkpoints/EXPERIMENT)

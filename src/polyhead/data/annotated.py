@@ -67,8 +67,8 @@ def read_conllu(lines: Iterable[str]) -> Numbered:
             first, mark, last = token["id"] if isinstance(token["id"], tuple) else (token["id"], "-", token["id"])
             if mark == "." or not first or first <= done:  # an empty node, or a part of a fused word
                 continue
-            parts, done = [words[index] for index in words.keys() & range(first, min(last, len(tokens)) + 1)], last
-            parts = [(part["form"], part["upos"]) for part in sorted(parts, key=lambda part: part["id"])]
+            numbers, done = sorted(words.keys() & range(first, min(last, len(tokens)) + 1)), last
+            parts = [(words[index]["form"], words[index]["upos"]) for index in numbers]
             if "".join(form for form, _ in parts) != token["form"]:
                 parts = [(token["form"], "+".join(tag for _, tag in parts))]
             for form, tag in parts:

@@ -31,7 +31,7 @@ class Run:
         self.metric = config.task.metric = config.task.metric or known[0]
         require(self.metric in known, f"task.metric cannot be '{self.metric}' here. {suggest(self.metric, known)}")
         self.helper_path = Path(name).expanduser() if (name := config.task.helper()) else None
-        self.helper = self.helper_path and self._load(self.helper_path, Manifest.load(self.helper_path))
+        self.helper = self._load(self.helper_path, Manifest.load(self.helper_path)) if self.helper_path else None
 
     def train(self) -> dict[str, Any]:
         """Train, or resume, and return what `metrics.json` holds."""

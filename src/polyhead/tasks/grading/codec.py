@@ -1,17 +1,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from random import Random
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from polyhead.arrays import Array, Example, Window, cut
-from polyhead.data.fields import Field, Record, fold
+from polyhead.data.fields import Field, Record
 from polyhead.errors import require
 from polyhead.tasks.codec import Codec
 from polyhead.tasks.grading import coverage
+from polyhead.tasks.grading.cues import Cues, Wording
 from polyhead.tasks.grading.decoys import Decoys
-from polyhead.tasks.grading.english import is_content
+from polyhead.tasks.grading.english import is_content, stem
 from polyhead.tasks.grading.fields import ANSWER, MAX_SCORE, MIN_SCORE, QUESTION, REFERENCE, SCORE
 from polyhead.tasks.grading.scales import Scales, fit_scales, scale_of
 from polyhead.tasks.grading.settings import GradingSettings
@@ -21,13 +23,28 @@ from polyhead.text.words import Words, split_words
 
 TELLING, ASKED, FUNCTION = ROLES = range(3)
 """A word is content of its own, content that the question has too, or a function word or punctuation."""
-STEM = 5
+
+
+PROMPT_TOKENS = 64
+
+
+class Marked(NamedTuple):
+    words: Words
+    roles: Array  # (words,)
+
+    @classmethod
+    def of(cls, words: Words, question: Wording) -> Self:
+        asked = question.negated
+        roles = [FUNCTION if not is_content(f) else ASKED if stem(f) in asked else TELLING for f in words.forms()]
+        return cls(words, np.array(roles, np.int64))
+
+    def token_roles(self) -> Array:
+        return self.roles.repeat(np.diff(self.words.firsts, append=len(self.words.ids)))
 
 
 class Notes(NamedTuple):
     scale: Scale
-    references: list[tuple[Words, Array]]
-    """With the role of each word."""
+    references: list[Marked]
 
 
 @dataclass
@@ -41,13 +58,12 @@ class GradingCodec(Codec):
     references: str
     """Whether training had them `always`, `sometimes` or `never`."""
     decoys: float
-    joint: bool
 
     @classmethod
     def fit(cls, settings: GradingSettings, records: Sequence[Record]) -> Self:
         have = [bool(record.get("reference")) for record in records if record["answer"]]
         references = "never" if not any(have) else "always" if all(have) else "sometimes"
-        return cls(fit_scales(records), references, settings.decoys, settings.joint)
+        return cls(fit_scales(records), references, settings.decoys)
 
     def tally(self, records: Sequence[Record]) -> str:
         return f"{len({record.get('question') for record in records}):,} questions, {tally_scores(records)}"
@@ -80,51 +96,19 @@ class GradingCodec(Codec):
         questions = [record.get("question") or "" for record in records]
         texts = list({*questions, *(text for texts in self.texts(records, tokenizer) for text in texts)})
         words = dict(zip(texts, split_words(texts, tokenizer), strict=True))
-        asked = {question: {fold(form)[:STEM] for form in words[question].forms()} for question in set(questions)}
+        wordings = {text: Wording.of(words[text]) for text in texts}
         examples = []
-        for record, question in zip(records, questions, strict=True):
-            given = (record["answer"], *(record.get("reference") or []))
-            answer, *references = ((words[text], _roles(words[text], asked[question])) for text in given)
-            example = self._example(answer, references, words[question], tokenizer)
+        for record, question, given in zip(records, questions, self.texts(records, tokenizer), strict=True):
+            answer, *references = (Marked.of(words[text], wordings[question]) for text in given)
+            example = _example(answer, references, words[question], tokenizer)
+            cues = [Cues.of(wordings[given[0]], wordings[text], wordings[question]) for text in given[1:]]
+            example.extras["cues"] = np.array(cues or [Cues(0, 0, 0, 0)], np.float32)
             example.notes = Notes(scale_of(record, self.scales), references)
             if gold:
                 share = record["share"] if "share" in record else self._share(record)
                 example.extras |= {"share": np.array([share or 0], np.float32), "decoy": np.array([share is None])}
             examples.append(example)
         return examples
-
-    def _example(
-        self, answer: tuple[Words, Array], references: list[tuple[Words, Array]], question: Words, tokenizer: Tokenizer
-    ) -> Example:
-        if not answer[0].ids:
-            return Example([], np.empty(0, np.int64))
-        windows: list[Window] = []
-        reads, sides, roles, sizes = [], [], [], []
-        for reference in references or [None]:
-            if reference is None:  # the question tells the model which prompt the essay is on
-                layouts = [tokenizer.layout(*[question.ids[:64]] * bool(question.ids), answer[0].ids)]
-            elif self.joint:
-                layouts = [tokenizer.layout(reference[0].ids, answer[0].ids)]
-            else:
-                layouts = [tokenizer.layout(reference[0].ids), tokenizer.layout(answer[0].ids)]
-            places = []
-            for layout in layouts:
-                places += [place + sum(len(window.ids) for window in windows) for place in layout.places]
-                windows += layout.windows
-            texts = [reference, answer] if reference else [answer]
-            places = np.concatenate(places[-len(texts) :])
-            order = places.argsort()
-            reads.append(places[order])
-            sides.append((np.arange(len(places)) < len(places) - len(answer[0].ids))[order])
-            roles.append(np.concatenate([r.repeat(np.diff(w.firsts, append=len(w.ids))) for w, r in texts])[order])
-            sizes.append(len(places))
-        extras = {
-            "in_reference": np.concatenate(sides),
-            "roles": np.concatenate(roles),
-            "pair_reads": np.array(sizes),
-            "pair_counts": np.array([len(sizes)]),
-        }
-        return Example(windows, np.concatenate(reads), extras)
 
     def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
         shares = cut(outputs["shares"], [max(len(example.notes.references), 1) for example in examples])
@@ -145,9 +129,25 @@ class GradingCodec(Codec):
         return {"score": scale.low, "max_score": scale.high, "empty": True}
 
 
-def _roles(words: Words, asked: set[str]) -> Array:
-    """Words count as the same if they start alike."""
-    roles = [
-        FUNCTION if not is_content(f) else ASKED if f.casefold()[:STEM] in asked else TELLING for f in words.forms()
-    ]
-    return np.array(roles, np.int64)
+def _example(answer: Marked, references: list[Marked], question: Words, tokenizer: Tokenizer) -> Example:
+    """An answer and its reference are read apart, so that neither colours the other's vectors."""
+    if not answer.words.ids:
+        return Example([], np.empty(0, np.int64))
+    # With no reference, the question tells the model which prompt the essay is on.
+    prompt = [question.ids[:PROMPT_TOKENS]] if question.ids and not references else []
+    pairs = [[reference, answer] for reference in references] or [[answer]]
+    windows: list[Window] = []
+    reads, sides, roles = [], [], []
+    for text in chain.from_iterable(pairs):
+        layout = tokenizer.layout(*prompt, text.words.ids)
+        reads.append(layout.places[-1] + sum(len(window.ids) for window in windows))
+        sides.append(np.full(len(text.words.ids), text is not answer))
+        roles.append(text.token_roles())
+        windows += layout.windows
+    extras = {
+        "in_reference": np.concatenate(sides),
+        "roles": np.concatenate(roles),
+        "pair_reads": np.array([sum(len(text.words.ids) for text in pair) for pair in pairs]),
+        "pair_counts": np.array([len(pairs)]),
+    }
+    return Example(windows, np.concatenate(reads), extras)

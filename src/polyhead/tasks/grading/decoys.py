@@ -25,7 +25,9 @@ class Decoys:
 
     def __init__(self, records: Sequence[Record], shares: Sequence[float], rng: Random) -> None:
         self.rng = rng
-        self.real = [r | {"share": share} for r, share in zip(records, shares, strict=True) if r["answer"]]
+        self.real: list[Record] = [
+            r | {"share": share} for r, share in zip(records, shares, strict=True) if r["answer"]
+        ]
         self.best = [record for record in self.real if record["share"] >= 0.9]
 
     def make(self, count: int) -> list[Record]:

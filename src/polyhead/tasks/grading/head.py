@@ -10,6 +10,8 @@ from polyhead.tasks.head import Head, bounded, owners, sums
 HIDDEN = 64
 GAIN = 10.0
 """Lets the few weights on the alignment move as far in a short run as a wide layer's sum does."""
+UNLIKE = 0.3
+"""Below this cosine, an answer that shares no word with the question or the reference is off the topic."""
 X = os.environ.get("X", "")
 
 
@@ -17,7 +19,7 @@ class GradingHead(Head):
     """Aligns each token with its nearest on the other side of the pair, and scores the pair by how well they match.
 
     The alignment alone is a fair grader, so training starts from it. A small network adds what it cannot see, and
-    a gate, which the decoys train, shuts on answers that match for the wrong reasons.
+    a gate shuts on answers that match for the wrong reasons. It starts from the cues, and the decoys train it.
     """
 
     def __init__(self, codec: GradingCodec, width: int) -> None:
@@ -26,12 +28,15 @@ class GradingHead(Head):
         self.importance = nn.Linear(width, 1, bias=False)
         self.hidden = nn.Sequential(nn.Dropout(0.1), nn.Linear(3 * width, HIDDEN), nn.GELU())
         self.from_hidden = nn.Linear(HIDDEN, 2, bias=False)
-        self.from_features = nn.Linear(7, 2)
+        self.merit = nn.Linear(7, 1)
+        self.gate = nn.Linear(4, 1)
         with torch.no_grad():
-            for parameter in (self.importance.weight, self.from_hidden.weight, *self.from_features.parameters()):
+            for parameter in (self.importance.weight, self.from_hidden.weight):
                 parameter.zero_()
-            self.from_features.weight[0, :3] = torch.tensor([1.0, 5.0, 1.0]) / GAIN
-            self.from_features.bias[:] = torch.tensor([0.5, 4.0]) / GAIN
+            self.merit.weight[:] = torch.tensor([1.0, 5.0, 1.0, 0, 0, 0, 0]) / GAIN
+            self.merit.bias[:] = 0.5 / GAIN
+            self.gate.weight[:] = -14 / GAIN
+            self.gate.bias[:] = 6 / GAIN
 
     def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         pairs, in_reference, roles = len(inputs["pair_reads"]), inputs["in_reference"], inputs["roles"]
@@ -55,22 +60,26 @@ class GradingHead(Head):
         shape = torch.cat([lengths.log() / 2 - 1.5, counts[:, 0, [TELLING, ASKED]] / lengths[:, :1]], 1)
         features = torch.cat([(likeness - 0.5) * has_reference, shape], 1)  # (pairs, 7)
         hidden = self.hidden(torch.cat([answer, answer * reference, (answer - reference).abs()], 1))
-        extra = self.from_hidden(hidden)
+        more_merit, more_gate = self.from_hidden(hidden).unbind(1)  # (pairs,)
         if "nomlp" in X:
-            extra = extra * torch.tensor([0.0, 1.0])
-        merit, gate = (GAIN * self.from_features(features) + extra).unbind(1)  # (pairs,)
+            more_merit = more_merit * 0
+        cues = inputs["cues"]  # (pairs, 4)
+        remote = cues[:, -1:] * (1 - likeness[:, -1:].detach() / UNLIKE).clamp(0, 1)
+        merit = GAIN * self.merit(features)[:, 0] + more_merit
+        gate = GAIN * (self.gate(torch.cat([cues[:, :-1], remote], 1))[:, 0] + more_gate)
         shares = bounded(merit) * torch.where(has_reference[:, 0], gate.sigmoid(), 1)
         return {"shares": shares, "gates": gate, "matches": matches[in_reference]}
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
-        """An answer gets its best share over the references. A decoy trains the gates only."""
+        """An answer gets its best share over the references. Decoys shut the gates, and good answers open them."""
         example, decoy = owners(inputs["pair_counts"], len(outputs["shares"])), inputs["decoy"]
         best = torch.zeros_like(inputs["share"]).scatter_reduce(
             0, example, outputs["shares"], "amax", include_self=False
         )
         errors = (best - inputs["share"]).square() * ~decoy
-        shut = nn.functional.softplus(outputs["gates"]) * decoy[example]
-        return errors.sum() + 0.1 * shut.sum()
+        gates, good = outputs["gates"], inputs["share"] >= 0.5
+        wrong = nn.functional.softplus(gates) * decoy[example] + nn.functional.softplus(-gates) * good[example]
+        return errors.sum() + 0.1 * wrong.sum()
 
 
 def _align(vectors: Tensor, pair: Tensor, in_reference: Tensor) -> Tensor:

@@ -8,7 +8,6 @@ from polyhead.errors import require
 class GradingSettings(TaskConfig):
     kind: str = "grading"
     decoys: float = 0.3
-    joint: bool = False
 
     def __post_init__(self) -> None:
         require(0 <= self.decoys <= 10, "task.decoys is a share of the training rows, from 0 to 10.")

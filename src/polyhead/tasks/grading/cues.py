@@ -1,0 +1,67 @@
+"""Signs, in the words alone, that an answer matches its reference for the wrong reasons.
+
+An encoder needs thousands of decoys to learn these. Given as cues, they work from a class's worth of answers.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+from polyhead.tasks.grading.english import CLAUSE_ENDS, DENIERS, NEGATORS, is_content, stem
+from polyhead.text.words import Words
+
+SMALLEST_BAG = 5
+
+
+class Wording(NamedTuple):
+    stems: list[str]
+    """Of the content words, in order."""
+    negated: dict[str, bool]
+    """For each of them, whether it only stands under a negation."""
+    function_words: int
+    negations: int
+
+    @classmethod
+    def of(cls, words: Words) -> Self:
+        forms = [form.lower().replace("\u2019", "'") for form in words.forms()]
+        stems, negated, function_words, in_clause, denied = [], {}, 0, False, False
+        for form, following in pairwise([*forms, ""]):
+            if form in DENIERS and following == "that":
+                denied, in_clause = not in_clause, False
+            elif form in NEGATORS:
+                in_clause = following not in (",", "only")
+            elif form in CLAUSE_ENDS:
+                in_clause, denied = False, denied and form != "."
+            if is_content(form) and form not in NEGATORS:
+                stems.append(stem(form))
+                negated[stems[-1]] = negated.get(stems[-1], True) and in_clause != denied
+            else:
+                function_words += form.isalpha()
+        return cls(stems, negated, function_words, sum(form in NEGATORS or form in DENIERS for form in forms))
+
+
+class Cues(NamedTuple):
+    """Each is from 0 to 1."""
+
+    echo: float
+    """It repeats the question and adds nothing."""
+    bag: float
+    """It is the words of a reference in prose, out of order and with nothing between them."""
+    flipped: float
+    """How nearly it copies the reference, if it negates what the reference does not, or the reverse."""
+    unrelated: float
+    """It has no word of the question or the reference."""
+
+    @classmethod
+    def of(cls, answer: Wording, reference: Wording, question: Wording) -> Self:
+        said, wanted, asked = answer.negated.keys(), reference.negated.keys(), question.negated.keys()
+        shared = said & wanted
+        echo = said <= asked and not wanted <= asked and len(said) > 0.8 * len(asked)
+        bare = len(said) >= SMALLEST_BAG and answer.function_words <= len(said) // 8
+        prose = 3 * reference.function_words >= len(reference.stems)
+        bag = 0.0
+        if bare and prose:
+            in_order = len(set(pairwise(answer.stems)) & set(pairwise(reference.stems))) / (len(answer.stems) - 1)
+            bag = len(shared) / len(said) * (1 - in_order)
+        opposed = any(answer.negated[word] != reference.negated[word] for word in shared)
+        flipped = len(shared) / len(said | wanted) if opposed and answer.negations != reference.negations else 0.0
+        return cls(echo, bag**2, flipped**2, said.isdisjoint(wanted | asked))

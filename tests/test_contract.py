@@ -1,0 +1,91 @@
+"""What every task must do. A new file in conf/task needs only its rows here."""
+
+import json
+import random
+import shutil
+
+import pytest
+from conftest import TOY_ROWS, assert_close, train, write_jsonl
+
+import polyhead
+from polyhead.cli import main
+from polyhead.config.compose import CONF, compose
+from polyhead.config.schema import TrainConfig
+from polyhead.training.splits import Splits
+
+TASKS = sorted(path.stem for path in CONF.glob("task/*.yaml"))
+LEARNED = {"macro_f1": 0.9, "labelled_f1": 0.9, "pearson": 0.9}
+
+
+@pytest.fixture(scope="module", params=TASKS)
+def task(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def run(task, recipe, encoder, tmp_path_factory):
+    """A trained model, moved away from its data and its encoder, which are then deleted; and its metrics."""
+    home = tmp_path_factory.mktemp(task)
+    rows = TOY_ROWS[task]
+    files = [
+        f"data.train={write_jsonl(home / 'a.jsonl', rows(240))}",
+        f"data.test={write_jsonl(home / 'b.jsonl', rows(60, 1))}",
+    ]
+    own_encoder = f"encoder.name={shutil.copytree(encoder, home / 'encoder')}"
+    metrics = train(home / "run", *recipe, f"task={task}", *files, own_encoder)
+    moved = shutil.move(home / "run", tmp_path_factory.mktemp("elsewhere"))
+    shutil.rmtree(home)
+    return moved, metrics
+
+
+@pytest.fixture(scope="module")
+def model(run):
+    return polyhead.load(run[0], device="cpu", precision="fp32")
+
+
+def with_text(task, text):
+    row = TOY_ROWS[task](1)[0]
+    return row | {"answer" if "answer" in row else "text": text}
+
+
+def test_it_learns(run):
+    scores = run[1]["test"]
+    [name] = LEARNED.keys() & scores.keys()
+    assert scores[name] > LEARNED[name]
+
+
+def test_it_scores_the_same_elsewhere(task, run, tmp_path):
+    test = write_jsonl(tmp_path / "test.jsonl", TOY_ROWS[task](60, 1))
+    main(["evaluate", f"checkpoint={run[0]}", f"data.test={test}", "device=cpu", f"out={tmp_path}"])
+    assert json.loads((tmp_path / "metrics.json").read_text())["test"] == pytest.approx(run[1]["test"])
+
+
+def test_a_row_alone_equals_the_row_in_a_batch(task, model):
+    texts = ["good", "", "it was so ba", " \n", "the flight was bad. " * 40, "so " * 300 + "great", "\x00", "😡"]
+    rows = TOY_ROWS[task](12, 2) + [with_text(task, text) for text in texts]
+    random.Random(0).shuffle(rows)
+    assert_close(model.predict(rows), [model.predict(row) for row in rows])
+
+
+@pytest.mark.parametrize("text", ["", " \r\n"])
+def test_an_empty_text_is_marked(task, model, text):
+    assert model.predict(with_text(task, text))["prediction"]["empty"] is True
+    assert "empty" not in model.predict(with_text(task, "good"))["prediction"]
+
+
+def test_spacing_and_unicode_form_do_not_matter(task, model):
+    texts = ["the caf\xe9 flight was good", "  the cafe\u0301\r\nflight   was good "]
+    plain, messy = (row["prediction"] for row in model.predict([with_text(task, text) for text in texts]))
+    for text, prediction in zip(texts, (plain, messy), strict=True):
+        for span in prediction.get("spans", []):
+            assert text[span.pop("start") : span.pop("end")] == span.pop("text")
+    assert_close(plain, messy)
+
+
+def test_its_sample_is_readable_and_apart_from_its_test_sample(task):
+    settings = [f"task={task}", "data.dev_share=0"]
+    sample = compose(TrainConfig, settings).task.sample
+    splits = Splits.read(compose(TrainConfig, [*settings, f"data.test={sample.replace(':train', ':test')}"]))
+    known, held = ({row.get("answer") or row.get("text") for row in part} for part in splits.parts.values())
+    assert len(known) > 100
+    assert len(held & known) < 3 < len(held)
