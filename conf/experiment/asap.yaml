@@ -15,6 +15,6 @@ task:
   metric: mean_qwk
 
 trainer:
-  epochs: 2
-  batch_size: 16
-  scorings_per_epoch: 2
+  epochs: 1
+  batch_size: 8
+  lr: 1.5e-4

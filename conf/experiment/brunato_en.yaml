@@ -11,4 +11,7 @@ data:
   folds: 5
 
 trainer:
-  epochs: 3
+  epochs: 2
+  batch_size: 16
+  lr: 2e-4
+  head_lr: 3e-3

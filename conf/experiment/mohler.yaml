@@ -12,4 +12,5 @@ data:
   group: assignment
 
 trainer:
-  epochs: 2
+  epochs: 1
+  batch_size: 16

@@ -12,4 +12,5 @@ data:
   test: corpus:onestop:test
 
 trainer:
-  epochs: 3
+  epochs: 2
+  lr: 2e-4

@@ -43,7 +43,7 @@ def _task7(corpus: Corpus, folder: str) -> Iterator[Record]:
                     "id": answer.get("id"),
                     "question": question,
                     "reference": references,
-                    "question_and_reference": f"{question} {references[0]}",
+                    "first_reference": references[0],
                     "answer": answer.text,
                     "label": answer.get("accuracy"),
                     "score": int(answer.get("accuracy") == "correct"),

@@ -17,13 +17,14 @@ class Wording(NamedTuple):
     """Of the content words, in order."""
     negated: dict[str, bool]
     """For each of them, whether it only stands under a negation."""
-    function_words: int
+    glue: int
+    """How many short function words it has. Hardly a sentence does without them."""
     negations: int
 
     @classmethod
     def of(cls, words: Words) -> Self:
         forms = [form.lower().replace("\u2019", "'") for form in words.forms()]
-        stems, negated, function_words, in_clause, denied = [], {}, 0, False, False
+        stems, negated, glue, in_clause, denied = [], {}, 0, False, False
         for form, following in pairwise([*forms, ""]):
             if form in DENIERS and following == "that":
                 denied, in_clause = not in_clause, False
@@ -35,8 +36,8 @@ class Wording(NamedTuple):
                 stems.append(stem(form))
                 negated[stems[-1]] = negated.get(stems[-1], True) and in_clause != denied
             else:
-                function_words += form.isalpha()
-        return cls(stems, negated, function_words, sum(form in NEGATORS or form in DENIERS for form in forms))
+                glue += form.isalpha() and len(form) <= 3
+        return cls(stems, negated, glue, sum(form in NEGATORS or form in DENIERS for form in forms))
 
 
 class Cues(NamedTuple):
@@ -56,8 +57,8 @@ class Cues(NamedTuple):
         said, wanted, asked = answer.negated.keys(), reference.negated.keys(), question.negated.keys()
         shared = said & wanted
         echo = said <= asked and not wanted <= asked and len(said) > 0.8 * len(asked)
-        bare = len(said) >= SMALLEST_BAG and answer.function_words <= len(said) // 8
-        prose = 3 * reference.function_words >= len(reference.stems)
+        bare = len(said) >= SMALLEST_BAG and answer.glue <= len(said) // 8
+        prose = 4 * reference.glue >= len(reference.stems)
         bag = 0.0
         if bare and prose:
             in_order = len(set(pairwise(answer.stems)) & set(pairwise(reference.stems))) / (len(answer.stems) - 1)

@@ -1,4 +1,3 @@
-import os
 from collections.abc import Mapping
 
 import torch
@@ -12,7 +11,6 @@ GAIN = 10.0
 """Lets the few weights on the alignment move as far in a short run as a wide layer's sum does."""
 UNLIKE = 0.3
 """Below this cosine, an answer that shares no word with the question or the reference is off the topic."""
-X = os.environ.get("X", "")
 
 
 class GradingHead(Head):
@@ -61,8 +59,6 @@ class GradingHead(Head):
         features = torch.cat([(likeness - 0.5) * has_reference, shape], 1)  # (pairs, 7)
         hidden = self.hidden(torch.cat([answer, answer * reference, (answer - reference).abs()], 1))
         more_merit, more_gate = self.from_hidden(hidden).unbind(1)  # (pairs,)
-        if "nomlp" in X:
-            more_merit = more_merit * 0
         cues = inputs["cues"]  # (pairs, 4)
         remote = cues[:, -1:] * (1 - likeness[:, -1:].detach() / UNLIKE).clamp(0, 1)
         merit = GAIN * self.merit(features)[:, 0] + more_merit

@@ -1,0 +1,1 @@
+name: cross-encoder/nli-MiniLM2-L6-H768
