@@ -6,7 +6,7 @@ from polyhead.arrays import Array
 from polyhead.data.fields import Record
 from polyhead.text.words import Words
 
-COVERED = 0.45
+COVERED = 0.6
 
 
 def parts(reference: Words, matches: Array, telling: Array) -> dict[str, list[Record]]:

@@ -24,7 +24,8 @@ class Wording(NamedTuple):
     @classmethod
     def of(cls, words: Words) -> Self:
         forms = [form.lower().replace("\u2019", "'") for form in words.forms()]
-        stems, negated, glue, in_clause, denied = [], {}, 0, False, False
+        negated: dict[str, bool] = {}
+        stems, glue, in_clause, denied = [], 0, False, False
         for form, following in pairwise([*forms, ""]):
             if form in DENIERS and following == "that":
                 denied, in_clause = not in_clause, False
@@ -32,12 +33,16 @@ class Wording(NamedTuple):
                 in_clause = following not in (",", "only")
             elif form in CLAUSE_ENDS:
                 in_clause, denied = False, denied and form != "."
-            if is_content(form) and form not in NEGATORS:
+            if is_content(form) and form not in NEGATORS | DENIERS:
                 stems.append(stem(form))
                 negated[stems[-1]] = negated.get(stems[-1], True) and in_clause != denied
             else:
                 glue += form.isalpha() and len(form) <= 3
         return cls(stems, negated, glue, sum(form in NEGATORS or form in DENIERS for form in forms))
+
+    def pairs(self) -> set[tuple[str, str]]:
+        """The content words that follow each other."""
+        return set(pairwise(["", *self.stems, ""]))
 
 
 class Cues(NamedTuple):
@@ -61,8 +66,10 @@ class Cues(NamedTuple):
         prose = 4 * reference.glue >= len(reference.stems)
         bag = 0.0
         if bare and prose:
-            in_order = len(set(pairwise(answer.stems)) & set(pairwise(reference.stems))) / (len(answer.stems) - 1)
+            in_order = len(answer.pairs() & reference.pairs()) / len(answer.pairs())
             bag = len(shared) / len(said) * (1 - in_order)
         opposed = any(answer.negated[word] != reference.negated[word] for word in shared)
-        flipped = len(shared) / len(said | wanted) if opposed and answer.negations != reference.negations else 0.0
+        flipped = 0.0
+        if opposed and answer.negations != reference.negations:
+            flipped = len(answer.pairs() & reference.pairs()) / len(answer.pairs() | reference.pairs())
         return cls(echo, bag**2, flipped**2, said.isdisjoint(wanted | asked))

@@ -31,11 +31,12 @@ class Decoys:
         self.best = [record for record in self.real if record["share"] >= 0.9]
 
     def make(self, count: int) -> list[Record]:
-        worthless = [self.non_answer, self.pasted_question, self.keywords, self.negated, self.negated, self.off_topic]
+        worthless = [self.non_answer, self.pasted_question, self.keywords, self.off_topic]
         made = []
-        for _ in range(max(count // (len(worthless) + 3), FEWEST_OF_A_KIND)):
-            for kind in worthless:
-                made.append(self._rewritten(self._right(), kind) | {"share": None})
+        for _ in range(max(count // (len(worthless) + 4), FEWEST_OF_A_KIND)):
+            made += [self._rewritten(self._right(), kind) | {"share": None} for kind in worthless]
+            # Only a reference is sure to turn wrong when negated.
+            made.append(self._rewritten(self._right(reference=True), self.negated) | {"share": None})
             made.append(self._right(reference=True))
             made += [self._rewritten(self.rng.choice(self.real), self.padded) for _ in range(2)]
         return [record for record in made if record["answer"]]
@@ -85,4 +86,6 @@ class Decoys:
     def padded(self, record: Record) -> str:
         """The answer, which keeps its score, with words that add nothing."""
         padding = self.off_topic(record) if self.rng.random() < 0.7 else record.get("question")
+        if padding and self.rng.random() < 0.5:
+            padding = self.negated({"answer": padding})
         return " ".join(self.rng.sample([record["answer"], padding], 2)) if padding else ""
