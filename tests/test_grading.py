@@ -11,7 +11,9 @@ from polyhead import PolyheadError
 from polyhead.data import sources
 from polyhead.data.fields import Columns, as_number
 from polyhead.tasks.grading.codec import GradingCodec
+from polyhead.tasks.grading.cues import Cues, Wording
 from polyhead.tasks.score_metrics import quadratic_kappa
+from polyhead.text.words import split_words
 
 ASKED = {"question": "again ?", "reference": "table noon"}
 
@@ -62,6 +64,37 @@ def test_numbered_columns_are_further_references(tmp_path):
     rows = [{"Student answer": "a", "Reference 1": "b", "Reference 2": "", "Reference 3": "c", "Score": "2,5"}]
     [row] = sources.read_all(str(write_csv(tmp_path / "a.csv", rows)), Columns(GradingCodec.training_fields, {}))
     assert row.record == {"answer": "a", "reference": ["b", "c"], "score": 2.5}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"question": "Total", "answer": "", "score": 31}, "sums up the others"),
+        ({"answer": "a", "score": 6, "max_score": 5}, "above the row's max_score"),
+        ({"answer": "a " * 20_000, "reference": ["b", "c"], "score": 1}, "over 60,000 characters"),
+    ],
+)
+def test_a_row_that_cannot_be_graded_is_refused(row, message):
+    with pytest.raises(PolyheadError, match=message):
+        Columns(GradingCodec.training_fields, {}).parse(row)
+
+
+@pytest.mark.parametrize(
+    ("answer", "shut"),
+    [
+        ("The last node does not point to the head of the list.", "flipped"),
+        ("It's untrue that the last node points to the head of the list", "flipped"),
+        ("head node list points last", "bag"),
+        ("what makes a list circular", "echo"),
+        ("I like trains", "unrelated"),
+        ("The list does not have a last node. Instead, its final item points to the head.", None),
+        ("Last node points to head", None),
+    ],
+)
+def test_a_cue_marks_its_own_trick_and_no_honest_answer(model, answer, shut):
+    texts = [answer, "The last node points to the head of the list.", "What makes a list circular?"]
+    cues = Cues.of(*map(Wording.of, split_words(texts, model.manifest.tokenizer)))
+    assert [name for name, value in cues._asdict().items() if value > 0.3] == [shut] * bool(shut)
 
 
 @pytest.mark.parametrize("cell", ["1,500", "nan", "inf", "good", ""])

@@ -26,7 +26,7 @@ FORMATS = {
         ]
     ),
     "studio-min.json": json.dumps([{"text": TEXT, "annotation_id": 1, "label": [STUDIO]}]),
-    "cell.csv": f'text,spans\n{TEXT},"[[4, 16, ""negative""]]"\n',
+    "cell.csv": f'text,spans\n{TEXT},"[[4.0, ""16"", ""negative""]]"\n',
     "iob2.conll": "-DOCSTART- O\n\nThe O\nbattery B-negative\nlife I-negative\nis O\npoor O\n",
     "iob1.txt": "The\tDT\tO\r\nbattery\tNN\tI-negative\r\nlife\tNN\tI-negative\r\nis\tVB\tO\r\npoor\tJJ\tO\r\n",
     "2014.xml": f'<sentences><sentence><text>{TEXT}</text><aspectTerms><aspectTerm term="battery life" '
@@ -53,12 +53,13 @@ def test_offsets_counted_in_a_browser_are_put_right(tmp_path):
     assert read(tmp_path, "a.jsonl", json.dumps(row))[0][1] == [(3, 10, "negative")]
 
 
-def test_conllu_gives_parts_of_speech_with_fused_words_whole(tmp_path):
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_conllu_gives_parts_of_speech_with_fused_words_whole(tmp_path, newline):
     rows = [("1-2", "del", "_", "_"), ("1", "di", "ADP", "_"), ("2", "il", "DET", "_")]
     rows += [("3", "mare", "NOUN", "SpaceAfter=No"), ("4", ".", "PUNCT", "_")]
     lines = ["\t".join([number, form, "_", tag, *"_____", misc]) for number, form, tag, misc in rows]
     expected = ("del mare.", [(0, 3, "ADP+DET"), (4, 8, "NOUN"), (8, 9, "PUNCT")])
-    assert read(tmp_path, "a.conllu", "\n".join(["# sent_id = 1", *lines, ""])) == [expected]
+    assert read(tmp_path, "a.conllu", newline.join(["# sent_id = 1", *lines, ""])) == [expected]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def read_conllu(lines: Iterable[str]) -> Numbered:
     for block in _blocks(lines):
         number = block[0][0]
         try:
-            tokens = parse_token_and_metadata("".join(line for _, line in block))
+            tokens = parse_token_and_metadata("\n".join(line.rstrip("\r\n") for _, line in block))
         except ParseException as error:
             raise PolyheadError(f"row {number}: not valid CoNLL-U: {first_line(error)}") from error
         require(all("misc" in token for token in tokens), f"row {number}: a line of CoNLL-U has ten columns.")

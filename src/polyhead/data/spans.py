@@ -1,6 +1,7 @@
 """Gold spans, in the shapes that labelling tools export."""
 
 import json
+import re
 from typing import Any
 
 from polyhead.data.fields import Field, Record, as_name, optional
@@ -29,7 +30,9 @@ def _span(item: Any) -> Record:
             require(item.keys() & {"label", "labels"} or item.keys() <= {"start", "end", "text"}, f"{_SHAPE}.")
         case _:
             raise PolyheadError(f"{_SHAPE}.")
-    require(type(start) is type(end) is int, f"a span's start and end are whole numbers, not {start!r} and {end!r}.")
+    whole = all(re.fullmatch(r"\d{1,9}(\.0)?", str(offset)) for offset in (start, end))
+    require(whole, f"a span's start and end are whole numbers from 0, not {start!r} and {end!r}.")
+    start, end = int(float(start)), int(float(end))
     if isinstance(label, list):
         require(len(label) < 2, f"the span from {start} to {end} has several labels: {label}.")
         label = next(iter(label), None)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from polyhead.data.fields import Field, Record, as_number, as_string, as_text, optional
+from polyhead.data.fields import Field, Record, as_number, as_string, as_text, fold, optional
 from polyhead.errors import require
 
 MAX_ANSWER, MAX_REFERENCE, MAX_REFERENCES = 200_000, 10_000, 50
+MAX_COMPARED = 60_000  # the alignment's memory grows with its square
 
 
 def _answer(value: Any) -> str:
@@ -28,11 +29,17 @@ def _few_enough(record: Record) -> list[str]:
     require(
         count * len(record["answer"]) <= MAX_ANSWER, f"an answer this long cannot be held against {count} references."
     )
+    compared = sum(len(record["answer"]) + len(text) for text in record["reference"])
+    require(
+        compared <= MAX_COMPARED, f"the references, each with the answer, come to over {MAX_COMPARED:,} characters."
+    )
     return record["reference"]
 
 
 def _within_its_scale(record: Record) -> float:
     score, low, high = record["score"], record.get("min_score"), record.get("max_score")
+    summary = not record["answer"] and fold(record.get("question")).rstrip(":") in ("total", "sum", "average", "mean")
+    require(not summary, "this row sums up the others, and has no answer. Delete it.")
     require(low is None or low <= score, f"{score:g} is below the row's min_score.")
     require(high is None or score <= high, f"{score:g} is above the row's max_score.")
     return score
