@@ -3,11 +3,13 @@
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
+from polyhead.arrays import Batch, Example, Window
 from polyhead.text.coverage import coverage
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.text.tweets import TweetCleaner
@@ -88,3 +90,12 @@ def test_any_text_can_be_cleaned(text):
 @pytest.mark.parametrize("text", [ENGLISH, *FOREIGN], ids=["en", "hi", "zh", "ru"])
 def test_another_script_is_foreign_to_english_encoders_only(name, text):
     assert (coverage([text], tokenizer_of(name)).foreign > MAX_FOREIGN) == (text != ENGLISH and name != MULTILINGUAL)
+
+
+@given(st.lists(st.lists(st.lists(st.integers(1, 2), min_size=1, max_size=2), min_size=1, max_size=3), min_size=1))
+def test_a_batch_holds_each_window_once_and_reads_the_same_tokens(rows):
+    windows = [[Window(np.array(ids), np.zeros(len(ids), np.int8)) for ids in row] for row in rows]
+    laid = [np.concatenate(row) for row in rows]
+    batch = Batch.of([Example(own, np.arange(0, len(ids), 2)) for own, ids in zip(windows, laid, strict=True)])
+    assert len(batch.tokens.lengths) == len({tuple(ids) for row in rows for ids in row})
+    assert batch.tokens.ids[batch.tokens.reads][batch.inputs["reads"]].tolist() == [i for ids in laid for i in ids[::2]]

@@ -127,7 +127,7 @@ def test_the_summary_counts_labels_copies_and_odd_rows(recipe, tmp_path, capsys)
     shown = capsys.readouterr().err
     assert "7 rows   negative 4, positive 3" in shown
     assert "2 of dev in train, 0 of test in train" in shown
-    assert "unknown tokens: 1.09%   longest: 86 tokens   empty, skipped: 1" in shown
+    assert "unknown tokens: 1.09%   longest: 90 tokens   empty, skipped: 1" in shown
     assert list(polyhead.load(tmp_path / "run").predict("x")["prediction"]["probabilities"]) == ["negative", "positive"]
 
 

@@ -60,21 +60,29 @@ class Batch:
 
     tokens: Tokens
     inputs: dict[str, Array]
-    """The examples' extras, and `read_counts`: how many of the vectors belong to each example."""
+    """The examples' extras; `read_counts`, how many vectors each example reads; and `reads`, which ones."""
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> Self:
-        windows = [window for example in examples for window in example.windows]
+        """A window that several examples have, such as a reference answer, is encoded once."""
+        given = [window for example in examples for window in example.windows]
+        keys = [window.ids.tobytes() + window.types.tobytes() for window in given]
+        windows = dict(zip(keys, given, strict=True))
+        lengths, given_lengths = (np.array([len(w.ids) for w in each]) for each in (windows.values(), given))
+        start_of = dict(zip(windows, starts(lengths), strict=True))
+        shifts = (np.array([start_of[key] for key in keys]) - starts(given_lengths)).repeat(given_lengths)
         read_counts = np.array([len(example.reads) for example in examples])
         sizes = np.array([example.size for example in examples])
+        places = np.concatenate([example.reads for example in examples]) + starts(sizes).repeat(read_counts)
+        distinct, reads = np.unique(places + shifts[places], return_inverse=True)
         tokens = Tokens(
-            ids=np.concatenate([window.ids for window in windows], dtype=np.int64),
-            types=np.concatenate([window.types for window in windows], dtype=np.int64),
-            lengths=np.array([len(window.ids) for window in windows]),
-            reads=np.concatenate([example.reads for example in examples]) + starts(sizes).repeat(read_counts),
+            ids=np.concatenate([window.ids for window in windows.values()], dtype=np.int64),
+            types=np.concatenate([window.types for window in windows.values()], dtype=np.int64),
+            lengths=lengths,
+            reads=distinct,
         )
         extras = {name: np.concatenate([example.extras[name] for example in examples]) for name in examples[0].extras}
-        return cls(tokens, {"read_counts": read_counts, **extras})
+        return cls(tokens, {"read_counts": read_counts, "reads": reads, **extras})
 
 
 def starts(lengths: Array) -> Array:

@@ -23,17 +23,19 @@ class Model(nn.Module):
 
     def forward(self, name: str, batch: Batch) -> Tensor:
         """The named head's loss, summed over the batch."""
-        head = cast(Head, self.heads[name])
         inputs = self._inputs(batch)
-        return head.loss(head(self.encoder(batch.tokens), inputs), inputs)
+        return cast(Head, self.heads[name]).loss(self._outputs(name, batch, inputs), inputs)
 
     @torch.no_grad()
     def infer(self, name: str, batch: Batch) -> dict[str, Array]:
         """The named head's outputs."""
         if self.training:
             self.eval()
-        outputs = self.heads[name](self.encoder(batch.tokens), self._inputs(batch))
+        outputs = self._outputs(name, batch, self._inputs(batch))
         return {key: output.cpu().numpy() for key, output in outputs.items()}
+
+    def _outputs(self, name: str, batch: Batch, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        return self.heads[name](self.encoder(batch.tokens).index_select(0, inputs["reads"]), inputs)
 
     def _inputs(self, batch: Batch) -> dict[str, Tensor]:
         return {key: self.encoder.tensor(array) for key, array in batch.inputs.items()}

@@ -26,9 +26,6 @@ def _references(value: Any) -> list[str]:
 def _few_enough(record: Record) -> list[str]:
     count = len(record["reference"])
     require(count <= MAX_REFERENCES, f"there are {count} references; the limit is {MAX_REFERENCES}.")
-    require(
-        count * len(record["answer"]) <= MAX_ANSWER, f"an answer this long cannot be held against {count} references."
-    )
     compared = sum(len(record["answer"]) + len(text) for text in record["reference"])
     require(
         compared <= MAX_COMPARED, f"the references, each with the answer, come to over {MAX_COMPARED:,} characters."
