@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from conftest import failure, toy_rows, write_csv
+from conftest import assert_close, failure, toy_rows, write_csv
 
 import polyhead
 from polyhead.cli import main
@@ -70,8 +70,8 @@ def test_streaming_does_not_read_ahead_without_bound(model):
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("fixtures/format-*")), ids=lambda path: path.name)
 def test_a_checkpoint_of_each_released_format_predicts_as_it_did(folder):
     model = polyhead.load(folder, "cpu", "fp32")
-    for expected in json.loads((folder / "expected.json").read_bytes()):
-        assert probabilities(model.predict(expected["text"])) == pytest.approx(probabilities(expected), abs=1e-4)
+    expected = json.loads((folder / "expected.json").read_bytes())
+    assert_close(model.predict([row | {"prediction": None} for row in expected]), expected)
 
 
 def test_a_moved_checkpoint_needs_nothing_else(recipe, encoder, tmp_path, monkeypatch):

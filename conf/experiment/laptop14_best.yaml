@@ -8,7 +8,6 @@ out: checkpoints/laptop14_best
 
 trainer:
   epochs: 4
-  batch_size: 16
   lr: 2e-5
   head_lr: 5e-4
   save_minutes: 15

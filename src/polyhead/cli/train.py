@@ -18,7 +18,7 @@ settings:
   data.group=NAME         a column whose rows stay on one side of the held-out split
   data.folds=N            cross-validate, then train on all the rows
   encoder=NAME            minilm (default), multilingual-minilm, distilroberta, roberta,
-                          roberta-large, xlm-roberta, modernbert or nli-minilm
+                          roberta-large, xlm-roberta, modernbert, nli-minilm or distilroberta-sentences
   encoder.name=NAME       any Hugging Face model or local folder
   experiment=NAME         such as semeval2013, laptop14, mohler or cefr: see docs/results.md
   trainer.epochs=N        also trainer.batch_size, trainer.lr and more: see docs/settings.md
