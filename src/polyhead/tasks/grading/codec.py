@@ -94,11 +94,12 @@ class GradingCodec(Codec):
 
     def encode(self, records: Sequence[Record], tokenizer: Tokenizer, gold: bool) -> list[Example]:
         questions = [record.get("question") or "" for record in records]
-        texts = list({*questions, *(text for texts in self.texts(records, tokenizer) for text in texts)})
+        by_record = self.texts(records, tokenizer)
+        texts = list({*questions, *chain.from_iterable(by_record)})
         words = dict(zip(texts, split_words(texts, tokenizer), strict=True))
         wordings = {text: Wording.of(words[text]) for text in texts}
         examples = []
-        for record, question, given in zip(records, questions, self.texts(records, tokenizer), strict=True):
+        for record, question, given in zip(records, questions, by_record, strict=True):
             answer, *references = (Marked.of(words[text], wordings[question]) for text in given)
             example = _example(answer, references, words[question], tokenizer)
             cues = [Cues.of(wordings[given[0]], wordings[text], wordings[question]) for text in given[1:]]

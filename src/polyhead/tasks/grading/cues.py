@@ -1,6 +1,6 @@
 """Signs, in the words alone, that an answer matches its reference for the wrong reasons.
 
-An encoder needs thousands of decoys to learn these. Given as cues, they work from a class's worth of answers.
+A short run does not learn these from decoys alone. Given as cues, they work from a class's worth of answers.
 """
 
 from itertools import pairwise
@@ -10,6 +10,7 @@ from polyhead.tasks.grading.english import CLAUSE_ENDS, DENIERS, NEGATORS, is_co
 from polyhead.text.words import Words
 
 SMALLEST_BAG = 5
+_NEGATIVE = NEGATORS | DENIERS
 
 
 class Wording(NamedTuple):
@@ -33,12 +34,12 @@ class Wording(NamedTuple):
                 in_clause = following not in (",", "only")
             elif form in CLAUSE_ENDS:
                 in_clause, denied = False, denied and form != "."
-            if is_content(form) and form not in NEGATORS | DENIERS:
+            if is_content(form) and form not in _NEGATIVE:
                 stems.append(stem(form))
                 negated[stems[-1]] = negated.get(stems[-1], True) and in_clause != denied
             else:
                 glue += form.isalpha() and len(form) <= 3
-        return cls(stems, negated, glue, sum(form in NEGATORS or form in DENIERS for form in forms))
+        return cls(stems, negated, glue, sum(form in _NEGATIVE for form in forms))
 
     def pairs(self) -> set[tuple[str, str]]:
         """The content words that follow each other."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from polyhead.data.fields import Record
+from polyhead.tasks.grading.cues import SMALLEST_BAG
 from polyhead.tasks.grading.english import AUXILIARY, NEGATION, is_content
 
 FEWEST_OF_A_KIND = 24
@@ -25,9 +26,7 @@ class Decoys:
 
     def __init__(self, records: Sequence[Record], shares: Sequence[float], rng: Random) -> None:
         self.rng = rng
-        self.real: list[Record] = [
-            r | {"share": share} for r, share in zip(records, shares, strict=True) if r["answer"]
-        ]
+        self.real: list[Record] = [r | {"share": share} for r, share in zip(records, shares, strict=True)]
         self.best = [record for record in self.real if record["share"] >= 0.9]
 
     def make(self, count: int) -> list[Record]:
@@ -61,7 +60,7 @@ class Decoys:
     def keywords(self, record: Record) -> str:
         """A few words are no bag: they may be the whole answer."""
         words = [word for word in re.findall(r"\w+", record["answer"]) if is_content(word)]
-        if len(words) < 5:
+        if len(words) < SMALLEST_BAG:
             return ""
         return self.rng.choice([" ", " ", ", "]).join(self.rng.sample(words, len(words)))
 
