@@ -50,7 +50,7 @@ def run_polyhead(config: TrainConfig, steps: int | None, turns: Turns) -> float 
     from polyhead.training.prepare import prepare
 
     splits = Splits.read(config)
-    loop, manifest = prepare(config, splits)
+    loop, manifest = prepare(config, [splits])
     turns.start()
     for step in islice(loop.steps(), steps):
         if step.number % TURN_STEPS == 0:

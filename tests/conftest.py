@@ -76,7 +76,23 @@ def toy_answers(count, seed=0):
     return rows
 
 
+def toy_stories(count, seed=0):
+    """A thing, and then "it", which refers to the thing and is negative. "user" is a positive chain of its own."""
+    rng = random.Random(seed)
+    rows = []
+    for _ in range(count):
+        opening = " ".join(rng.choices(["so", "again", "moved", "ever"], k=rng.randint(1, 5)))
+        text = f"user {opening} the {rng.choice(['flight', 'table', 'day'])} . it was bad . user moved ."
+        thing, it, user = text.index("the "), text.index(" it ") + 1, text.rindex("user")
+        clusters = [[[0, 4], [user, user + 4]], [[thing, it - 3], [it, it + 2]]]
+        spans = [[0, 4, "positive"], [it, it + 2, "negative"], [user, user + 4, "positive"]]
+        rows.append({"text": text, "clusters": clusters, "spans": spans})
+    return rows
+
+
 TOY_ROWS = {
+    "anaphora": toy_stories,
+    "opinions": toy_stories,
     "classification": toy_rows,
     "sentiment": toy_rows,
     "complexity": toy_rows,

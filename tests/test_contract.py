@@ -11,10 +11,11 @@ import polyhead
 from polyhead.cli import main
 from polyhead.config.compose import CONF, compose
 from polyhead.config.schema import TrainConfig
+from polyhead.data.fields import as_text
 from polyhead.training.splits import Splits
 
 TASKS = sorted(path.stem for path in CONF.glob("task/*.yaml"))
-LEARNED = {"macro_f1": 0.9, "labelled_f1": 0.9, "pearson": 0.9}
+LEARNED = {"macro_f1": 0.9, "labelled_f1": 0.9, "pearson": 0.9, "conll_exact": 0.9}
 
 
 @pytest.fixture(scope="module", params=TASKS)
@@ -57,7 +58,7 @@ def test_it_learns(run):
 def test_it_scores_the_same_elsewhere(task, run, tmp_path):
     test = write_jsonl(tmp_path / "test.jsonl", TOY_ROWS[task](60, 1))
     main(["evaluate", f"checkpoint={run[0]}", f"data.test={test}", "device=cpu", f"out={tmp_path}"])
-    assert json.loads((tmp_path / "metrics.json").read_text())["test"] == pytest.approx(run[1]["test"])
+    assert_close(json.loads((tmp_path / "metrics.json").read_text())["test"], run[1]["test"])
 
 
 def test_a_row_alone_equals_the_row_in_a_batch(task, model):
@@ -73,13 +74,28 @@ def test_an_empty_text_is_marked(task, model, text):
     assert "empty" not in model.predict(with_text(task, "good"))["prediction"]
 
 
+def quoted(value, text):
+    """A prediction with the words that its offsets stand for."""
+    match value:
+        case {"start": start, "end": end, **rest}:
+            assert rest.get("text", text[start:end]) == text[start:end]
+            return quoted(rest | {"words": [start, end]}, text)
+        case dict():
+            return {key: quoted(inner, text) for key, inner in value.items()}
+        case [int(start), int(end)]:
+            return as_text(text[start:end])
+        case list():
+            return [quoted(inner, text) for inner in value]
+    return as_text(value) if isinstance(value, str) else value
+
+
 def test_spacing_and_unicode_form_do_not_matter(task, model):
-    texts = ["the caf\xe9 flight was good", "  the cafe\u0301\r\nflight   was good "]
-    plain, messy = (row["prediction"] for row in model.predict([with_text(task, text) for text in texts]))
-    for text, prediction in zip(texts, (plain, messy), strict=True):
-        for span in prediction.get("spans", []):
-            assert text[span.pop("start") : span.pop("end")] == span.pop("text")
-    assert_close(plain, messy)
+    texts = [
+        "user so the caf\xe9 flight . it was good",
+        "  user so the cafe\u0301\r\nflight .   it was good ",
+    ]
+    rows = model.predict([with_text(task, text) for text in texts])
+    assert_close(*(quoted(row["prediction"], row.get("text") or row["reference"]) for row in rows))
 
 
 def test_its_sample_is_readable_and_apart_from_its_test_sample(task):

@@ -11,9 +11,10 @@ import pytest
 from conftest import needs_corpora
 
 from polyhead import PolyheadError
-from polyhead.data.corpora.corpus import Corpus
+from polyhead.data.corpora.corpus import Corpus, digest
 from polyhead.data.fields import Columns
 from polyhead.data.sources import CORPORA, read_all
+from polyhead.tasks.opinions.codec import OpinionsCodec
 from polyhead.tasks.tagging.codec import TaggingCodec
 
 CONTENT = b"1\tpositive\tmade up\n"
@@ -51,6 +52,24 @@ def test_a_file_is_taken_out_of_a_published_archive(published):
         archive.writestr("inner/b.tsv", CONTENT)
     zipped = replace(corpus, checksums={"deep/all.zip!inner/b.tsv": hashlib.sha256(CONTENT).hexdigest()})
     assert zipped.file("b.tsv").read_bytes() == CONTENT
+
+
+def test_many_files_come_from_one_archive_under_one_checksum(published, tmp_path):
+    corpus, served = published
+    files = {"a.txt": b"one", "b.txt": b"two"}
+    with ZipFile(served.with_name("all.zip"), "w") as archive:
+        for name, content in {**files, "notes.md": b"other", "old/c.txt": b"other"}.items():
+            archive.writestr(f"repo-1/data/{name}", content)
+    with pytest.raises(PolyheadError, match="does not match its checksum"):
+        replace(corpus, checksums={"deep/all.zip!data/*.txt": "0"}).texts("*.txt")
+    many = replace(corpus, checksums={"deep/all.zip!data/*.txt": digest(files)})
+    assert many.texts("*.txt") == {"a.txt": "one", "b.txt": "two"}
+    served.with_name("all.zip").unlink()
+    assert many.texts("*.txt") == {"a.txt": "one", "b.txt": "two"}
+    (tmp_path / "data/toy").mkdir(parents=True)
+    (tmp_path / "data/toy/a.txt").write_bytes(b"one")
+    with pytest.raises(PolyheadError, match="differs from the published files"):
+        many.texts("*.txt")
 
 
 def test_a_changed_download_is_discarded(published, tmp_path):
@@ -146,6 +165,25 @@ def test_the_splits_have_their_sizes(name, sizes):
 def test_a_sentence_from_pairs_stands_in_one_split_only(name, count):
     texts = [row["text"].casefold() for split in CORPORA[name].splits for row in rows(name, split)]
     assert len(texts) == len(set(texts)) == count
+
+
+@needs_corpora
+@pytest.mark.parametrize(
+    ("source", "counts"),
+    [
+        ("gum:dev", {"text": 30, "mentions": 7897, "clusters": 3940}),
+        ("gum:test", {"text": 30, "mentions": 7927, "clusters": 4319}),
+        ("hindi:all", {"text": 270, "mentions": 13_355}),
+        ("litbank:test", {"text": 10}),
+        ("gap:dev", {"text": 454, "pairs": 908}),
+        ("darmstadt:all", {"text": 491, "spans": 4427, "pairs": 660}),
+        ("bingliu9_reviews:all", {"spans": 2163, "implied": 78}),
+    ],
+)
+def test_every_document_is_read(source, counts):
+    found = [row.record for row in read_all(f"corpus:{source}", Columns(OpinionsCodec.training_fields, {}))]
+    sizes = {name: sum(1 if name == "text" else len(record[name]) for record in found) for name in counts}
+    assert sizes == counts
 
 
 @needs_corpora

@@ -12,13 +12,18 @@ if TYPE_CHECKING:
 __all__ = ["PolyheadError", "load"]
 
 
-def load(path: str | PathLike[str], device: str = "auto", precision: str = "auto") -> "Predictor":
-    """Open a checkpoint. `device` is auto, cpu or cuda; `precision` is auto, fp32 or bf16."""
+def load(
+    path: str | PathLike[str], device: str = "auto", precision: str = "auto", head: str | None = None
+) -> "Predictor":
+    """Open a checkpoint. `device` is auto, cpu or cuda; `precision` is auto, fp32 or bf16.
+
+    `head` picks one head of a model that has several.
+    """
     from polyhead.config.schema import Device, Precision
     from polyhead.serving.manifest import Manifest
 
     folder = Path(path).expanduser()
-    manifest = Manifest.load(folder)
+    manifest = Manifest.load(folder).only(head)
 
     from polyhead.modeling.runtime import load_predictor
 

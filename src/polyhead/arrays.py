@@ -1,6 +1,6 @@
 """What passes between a task's codec and the model: plain NumPy arrays, without padding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -64,7 +64,15 @@ class Batch:
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> Self:
-        """A window that several examples have, such as a reference answer, is encoded once."""
+        return cls.shared({"": examples})[""]
+
+    @classmethod
+    def shared(cls, by_head: Mapping[str, Sequence[Example]]) -> dict[str, Self]:
+        """A batch for each head, all with the same tokens.
+
+        A window that several examples have, such as a reference answer or a text for two heads, is encoded once.
+        """
+        examples = [example for own in by_head.values() for example in own]
         given = [window for example in examples for window in example.windows]
         keys = [window.ids.tobytes() + window.types.tobytes() for window in given]
         windows = dict(zip(keys, given, strict=True))
@@ -81,8 +89,13 @@ class Batch:
             lengths=lengths,
             reads=distinct,
         )
-        extras = {name: np.concatenate([example.extras[name] for example in examples]) for name in examples[0].extras}
-        return cls(tokens, {"read_counts": read_counts, "reads": reads, **extras})
+        batches, done = {}, 0
+        for head, own in by_head.items():
+            counts = np.array([len(example.reads) for example in own])
+            extras = {name: np.concatenate([example.extras[name] for example in own]) for name in own[0].extras}
+            batches[head] = cls(tokens, {"read_counts": counts, "reads": reads[done : done + counts.sum()], **extras})
+            done += counts.sum()
+        return batches
 
 
 def starts(lengths: Array) -> Array:

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from polyhead.cli import evaluate, predict, train
+from polyhead.cli import evaluate, predict, rank, train
 from polyhead.config.compose import compose
 from polyhead.errors import PolyheadError
 
-VERBS = {"train": train, "evaluate": evaluate, "predict": predict}
+VERBS = {"train": train, "evaluate": evaluate, "predict": predict, "rank": rank}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -6,6 +6,7 @@ examples:
 
 settings:
   checkpoint=DIR          a training run's out folder
+  head=NAME               the head to score, if the model has several
   data.test=FILE          a file, hub:OWNER/NAME:SPLIT or corpus:NAME:SPLIT
   data.columns.text=NAME  the column that holds a field (default: as in training)
   data.sheet=NAME         the sheet of a workbook
@@ -30,7 +31,7 @@ def run(config: EvaluateConfig) -> None:
 
     folder, out = Path(config.checkpoint).expanduser(), config.out and Path(config.out).expanduser()
     require(not (out and (out / MANIFEST).exists()), f"{out} holds a model and its scores. Choose another out=.")
-    manifest = Manifest.load(folder)
+    manifest = Manifest.load(folder).only(config.head)
     rows = sources.read_all(config.data.test, columns_for(manifest, config.data.columns, gold=True), config.data.sheet)
 
     from tqdm import tqdm

@@ -6,9 +6,10 @@ examples:
 
 settings:
   checkpoint=DIR          a training run's out folder
+  head=NAME               only this head of a model that has several
   input=FILE              .csv, .tsv, .xlsx, .jsonl, .parquet or .txt
                           (default: standard input, as JSON Lines or one text a line)
-  output=FILE             .jsonl, .csv or .tsv (default: JSON Lines on standard output)
+  output=FILE             .jsonl, .csv, .tsv or, for anaphora, .conllu (default: JSON Lines on standard output)
   data.columns.text=NAME  the column that holds a field (default: as in training)
   data.sheet=NAME         the sheet of a workbook
   device=cpu|cuda         and precision=fp32|bf16 (default: the fastest)
@@ -21,8 +22,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from polyhead.cli.files import check_files
 from polyhead.config.schema import PredictConfig
-from polyhead.errors import require
 
 SCHEMA = PredictConfig
 
@@ -32,13 +33,9 @@ def run(config: PredictConfig) -> None:
     from polyhead.serving.manifest import Manifest
     from polyhead.serving.predictor import columns_for
 
-    source, output = config.input or sources.STDIN, config.output and Path(config.output).expanduser()
-    if output:
-        writing.check_output(output)
-        require(output.resolve() != Path(source).expanduser().resolve(), "output would overwrite input.")
-    require(config.input or not sys.stdin.isatty(), "name a file with input=FILE, or pipe text in.")
+    source, output = check_files(config, writing.ENDINGS)
     folder = Path(config.checkpoint).expanduser()
-    manifest = Manifest.load(folder)
+    manifest = Manifest.load(folder).only(config.head)
     rows = sources.read(source, columns_for(manifest, config.data.columns, gold=False), config.data.sheet)
     first = list(islice(rows, 1))  # a wrong file fails before torch loads
 

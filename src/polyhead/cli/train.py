@@ -11,16 +11,21 @@ settings:
                           targets, tagging     text, spans; or CoNLL, CoNLL-U or SemEval XML
                           grading              answer, score, and any of reference, question, max_score
                           complexity           text, and label or score
+                          anaphora             text, clusters; or CoNLL-U, CoNLL-2012, SSF or GAP
+                          opinions             text, spans, clusters
+  tasks=[NAME,...]        several heads on one encoder: see docs/training.md
+  init=DIR                start from a checkpoint's encoder, and from its heads where they fit
   data.train=FILE         .csv, .tsv, .xlsx, .jsonl or .parquet, or hub:OWNER/NAME:SPLIT
   data.dev=FILE           chooses the best model (default: a tenth of data.train is held out)
   data.test=FILE          scored once, at the end
+  data.extra=[FILE,...]   more rows to train on, which are never held out
   data.columns.text=NAME  the column that holds a field; likewise the others
   data.group=NAME         a column whose rows stay on one side of the held-out split
   data.folds=N            cross-validate, then train on all the rows
   encoder=NAME            minilm (default), multilingual-minilm, distilroberta, roberta,
                           roberta-large, xlm-roberta, modernbert, nli-minilm or distilroberta-sentences
   encoder.name=NAME       any Hugging Face model or local folder
-  experiment=NAME         such as semeval2013, laptop14, mohler or cefr: see docs/results.md
+  experiment=NAME         such as semeval2013, laptop14, mohler, cefr or gum: see docs/results.md
   trainer.epochs=N        also trainer.batch_size, trainer.lr and more: see docs/settings.md
   seed=N                  the same seed gives the same model
   out=DIR                 where the model goes (default: checkpoints/TASK or checkpoints/EXPERIMENT)
@@ -38,7 +43,7 @@ def run(config: TrainConfig) -> None:
 
     folder = RunFolder(config)
     folder.check_free()
-    splits = Splits.read(config)
+    splits = [Splits.read(head) for head in config.heads()]
 
     from polyhead.training.run import Run
 

@@ -15,18 +15,23 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
 
 from polyhead import tasks
-from polyhead.config.schema import EvaluateConfig, PredictConfig, TrainConfig
-from polyhead.errors import PolyheadError, first_line, require, suggest
+from polyhead.config.schema import DataConfig, EvaluateConfig, HeadConfig, PredictConfig, RankConfig, TrainConfig
+from polyhead.errors import PolyheadError, first_line, located, require, suggest
 
 Config = TypeVar("Config")
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"  # a wheel; a checkout
-_NAMES: dict[type, str] = {TrainConfig: "train", EvaluateConfig: "evaluate", PredictConfig: "predict"}
+_NAMES: dict[type, str] = {
+    TrainConfig: "train",
+    EvaluateConfig: "evaluate",
+    PredictConfig: "predict",
+    RankConfig: "rank",
+}
 _GROUPS = ("task", "encoder", "experiment")
 # Hydra's grammar would reject `answers (1).csv`, and read `a,b.csv` as a sweep.
 _LITERAL = re.compile(
-    r"out|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
+    r"out|init|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
 )
 
 
@@ -42,10 +47,40 @@ def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | N
         arguments.append(f"hydra.searchpath=[{_quoted(f'file://{config_dir.resolve()}')}]")
 
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        try:
-            return cast(Config, OmegaConf.to_object(hydra_compose(_NAMES[schema], arguments)))
-        except (HydraException, OmegaConfBaseException) as error:
-            raise PolyheadError(_explain(error, _NAMES[schema], arguments)) from error
+        config = _composed(_NAMES[schema], arguments)
+        if isinstance(config, TrainConfig) and config.tasks:
+            _compose_heads(config, arguments[-1:] if config_dir else [])
+    return cast(Config, config)
+
+
+def _composed(name: str, arguments: Sequence[str], changes: Mapping[str, Any] | None = None) -> Any:
+    try:
+        config = hydra_compose(name, list(arguments))
+        OmegaConf.set_struct(config, None)  # mappings take the user's own keys, and the schemas still refuse others
+        return OmegaConf.to_object(OmegaConf.merge(config, changes or {}))
+    except (HydraException, OmegaConfBaseException) as error:
+        raise PolyheadError(_explain(error, name, arguments)) from error
+
+
+def _compose_heads(config: TrainConfig, search_path: Sequence[str]) -> None:
+    """An entry of `tasks` is a task's name, or has it as `task` beside its `data` and any of its settings."""
+    require(config.data == DataConfig(), "with tasks=, each task has its own data: '{task:targets,data:{train:FILE}}'.")
+    for index, entry in enumerate(config.tasks):
+        with located(f"entry {index + 1} of tasks"):
+            settings = dict(entry) if isinstance(entry, Mapping) else {"task": entry}
+            require("task" in settings, "name its task, as in '{task:targets,weight:2}'.")
+            arguments = [f"task={_quoted(str(settings.pop('task')))}", *search_path]
+            own = _composed("train", arguments, {"data": settings.pop("data", {}), "task": settings})
+            require(not own.data.folds, "data.folds is for one task at a time.")
+            require(0 < own.task.weight < float("inf"), "its weight must be above 0.")
+            require(re.fullmatch(r"[\w-]+", own.task.name), "its name may have only letters, digits, _ and -.")
+            own.task.share_encoder()
+        config.tasks[index] = HeadConfig(own.task, own.data)
+    names = [head.task.name for head in config.tasks]
+    require(len(set(names)) == len(names), f"the heads {names} need different names: '{{task:sentiment,name:mood}}'.")
+    if config.out == f"checkpoints/{config.task.name}":
+        config.out = f"checkpoints/{'+'.join(names)}"
+    config.task = config.tasks[0].task
 
 
 def _literal(override: str) -> str:

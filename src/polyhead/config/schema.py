@@ -1,6 +1,6 @@
 """Every setting, with its type, default and range. docs/settings.md explains them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -29,10 +29,14 @@ class TaskConfig:
     name: str = MISSING
     metric: str | None = None
     sample: str = MISSING
+    weight: float = 1.0
 
     def helper(self) -> str | None:
         """The checkpoint of a model whose predictions this head reads. A copy is kept with the new model."""
         return None
+
+    def share_encoder(self) -> None:
+        """Called if other heads are trained with this one."""
 
 
 @dataclass
@@ -65,6 +69,7 @@ class DataConfig(TableConfig):
     train: str | None = None
     dev: str | None = None
     test: str | None = None
+    extra: list[str] = field(default_factory=list)
     more_tests: dict[str, str] = field(default_factory=dict)
     dev_share: float = 0.1
     folds: int | None = None
@@ -78,9 +83,15 @@ class DataConfig(TableConfig):
 
 
 @dataclass
+class HeadConfig:
+    task: TaskConfig
+    data: DataConfig
+
+
+@dataclass
 class TrainerConfig:
     epochs: float | None = None
-    batch_size: int = 32
+    batch_size: int | None = None
     accumulation: int = 1
     lr: float | None = None
     head_lr: float = 1e-3
@@ -108,6 +119,9 @@ class TrainConfig:
     encoder: EncoderConfig = field(default_factory=EncoderConfig)
     data: DataConfig = field(default_factory=DataConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
+    tasks: list[Any] = field(default_factory=list)
+    """Once composed, a `HeadConfig` each. They take the place of `task` and `data`."""
+    init: str | None = None
     metrics: list[Any] = field(default_factory=list)
     seed: int = 0
     out: str = MISSING
@@ -116,12 +130,17 @@ class TrainConfig:
     def __post_init__(self) -> None:
         require(0 <= self.seed < 2**32, "seed must be from 0 to 4294967295.")
 
+    def heads(self) -> list["TrainConfig"]:
+        """This run as each of its heads sees it."""
+        return [replace(self, task=head.task, data=head.data) for head in self.tasks] or [self]
+
 
 @dataclass
 class ModelConfig:
     """How to run a saved model."""
 
     checkpoint: str = MISSING
+    head: str | None = None
     device: Device = Device.auto
     precision: Precision = Precision.auto
 
@@ -134,7 +153,21 @@ class EvaluateConfig(ModelConfig):
 
 
 @dataclass
-class PredictConfig(ModelConfig):
+class FilesConfig:
     input: str | None = None
     output: str | None = None
     data: TableConfig = field(default_factory=TableConfig)
+
+
+@dataclass
+class PredictConfig(ModelConfig, FilesConfig):
+    pass
+
+
+@dataclass
+class RankConfig(FilesConfig):
+    top: int = 20
+    examples: int = 2
+
+    def __post_init__(self) -> None:
+        require(self.top > 0 and self.examples >= 0, "top must be above 0, and examples not below it.")

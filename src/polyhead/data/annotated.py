@@ -1,4 +1,4 @@
-"""Formats that hold a text with its spans: CoNLL columns, CoNLL-U, SemEval's XML and Bing Liu's reviews."""
+"""Formats that hold a text with its spans: CoNLL columns, SemEval's XML and Bing Liu's reviews."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,14 +8,14 @@ from xml.etree import ElementTree
 
 from polyhead.data.fields import Record
 from polyhead.data.grids import Numbered
-from polyhead.errors import PolyheadError, first_line, require
+from polyhead.errors import PolyheadError, require
 
 _TAG = re.compile(r"O|([BIESLU])(?:[-_](.+))?", re.IGNORECASE)
 _OPINION = re.compile(r"([^\[\]{},#]+)((?:[\[{][^\[\]{}]*[\]}] *)+)")  # battery life[-2][u]
 _SIGN = re.compile(r"[\[{] *([+-]|\d)")
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
+def blocks(lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
     """Runs of numbered lines between empty ones."""
     return (list(block) for filled, block in groupby(enumerate(lines, 1), lambda line: bool(line[1].strip())) if filled)
 
@@ -31,7 +31,7 @@ def is_conll(head: Sequence[str]) -> bool:
 
 def read_conll(lines: Iterable[str]) -> Numbered:
     """A word on each line, first, and its tag last, in IOB1, IOB2 or BIOES. The words are joined by spaces."""
-    for rows in filter(None, map(_tagged, _blocks(lines))):
+    for rows in filter(None, map(_tagged, blocks(lines))):
         spans: list[Record] = []
         start, is_open = 0, False
         for number, cells in rows:
@@ -47,36 +47,6 @@ def read_conll(lines: Iterable[str]) -> Numbered:
                 spans.append({"start": start, "end": end, "label": tag[2]})
             start, is_open = end + 1, place in "BI"
         yield rows[0][0], {"text": " ".join(cells[0] for _, cells in rows), "spans": spans}
-
-
-def read_conllu(lines: Iterable[str]) -> Numbered:
-    """Each word is a span with its universal part of speech. Fused words, such as Italian "del", get `ADP+DET`."""
-    from conllu import parse_token_and_metadata
-    from conllu.exceptions import ParseException
-
-    for block in _blocks(lines):
-        number = block[0][0]
-        try:
-            tokens = parse_token_and_metadata("\n".join(line.rstrip("\r\n") for _, line in block))
-        except ParseException as error:
-            raise PolyheadError(f"row {number}: not valid CoNLL-U: {first_line(error)}") from error
-        require(all("misc" in token for token in tokens), f"row {number}: a line of CoNLL-U has ten columns.")
-        text, spans, done = "", [], 0
-        words = {token["id"]: token for token in tokens}
-        for token in tokens:
-            first, mark, last = token["id"] if isinstance(token["id"], tuple) else (token["id"], "-", token["id"])
-            if mark == "." or not first or first <= done:  # an empty node, or a part of a fused word
-                continue
-            numbers, done = sorted(words.keys() & range(first, min(last, len(tokens)) + 1)), last
-            parts = [(words[index]["form"], words[index]["upos"]) for index in numbers]
-            if "".join(form for form, _ in parts) != token["form"]:
-                parts = [(token["form"], "+".join(tag for _, tag in parts))]
-            for form, tag in parts:
-                spans.append({"start": len(text), "end": len(text + form), "label": None if "_" in tag else tag})
-                text += form
-            text += " " * ((token["misc"] or {}).get("SpaceAfter") != "No")
-        if spans:
-            yield number, {"text": text.rstrip(), "spans": spans}
 
 
 def read_semeval_xml(path: Path) -> Numbered:
@@ -110,7 +80,7 @@ def read_bing_liu(lines: Iterable[str]) -> Numbered:
         marks, found, text = line.strip().partition("##")
         if not found and not (marks.startswith(("[t]", "*")) or not marks):  # the ## is missing or mistyped
             marks, text = re.fullmatch(r"(.*[\[{][+-]\d[\]}](?:\[\w+\])*|)[ #]*(.*)", marks).groups()  # type: ignore[union-attr]
-        spans = []
+        spans, implied = [], []
         for target, flags in _OPINION.findall(marks):
             words = r"\s+".join(map(re.escape, target.split()))
             place = words and re.search(rf"(?<!\w){words}(?:e?s)?(?!\w)", text, re.IGNORECASE)
@@ -118,5 +88,7 @@ def read_bing_liu(lines: Iterable[str]) -> Numbered:
                 spans.append(
                     {"start": place.start(), "end": place.end(), "label": "negative" if sign[1] == "-" else "positive"}
                 )
+            elif words and "[p]" in flags:  # named only by a pronoun
+                implied.append({"start": 0, "end": len(text), "label": target.strip()})
         if text.strip():
-            yield number, {"text": text, "spans": spans}
+            yield number, {"text": text, "spans": spans} | ({"implied": implied} if implied else {})

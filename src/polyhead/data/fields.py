@@ -28,6 +28,8 @@ class Field:
     """Whether its value is a list that `name 2`, `name 3` and so on add to."""
     settle: Callable[[Record], Any] | None = None
     """Gives the final value from the whole record, for a field that must agree with the others."""
+    whole: bool = False
+    """Whether it takes a whole document from a format that also marks sentences."""
 
 
 def as_string(value: Any) -> str:
@@ -150,12 +152,32 @@ class Columns:
         return found
 
 
+class JointColumns(Columns):
+    """Reads a record for each head whose columns the row has."""
+
+    def __init__(self, heads: Mapping[str, Columns]) -> None:
+        # A text given on its own goes to the heads that read `text`.
+        parts = sorted(heads.values(), key=lambda part: part.fields[0].name != "text")
+        super().__init__([field for part in parts for field in part.fields], parts[0].mapping)
+        self.heads, self.first, self.wanted = heads, parts[0], set().union(*(part.wanted for part in parts))
+        self.able = lru_cache(64)(self._able)
+
+    def parse(self, row: Mapping[str, Any]) -> Record:
+        records = {head: self.heads[head].parse(row) for head in self.able(tuple(row))}
+        return records or self.first.parse(row)  # which names the missing column
+
+    def _able(self, header: tuple[str, ...]) -> list[str]:
+        headings = set(map(_heading, header))
+        inputs = {head: part.names[part.fields[0].name] for head, part in self.heads.items()}
+        return [head for head, names in inputs.items() if headings.intersection(map(_heading, names))]
+
+
 def _heading(name: Any) -> str:
     """`Max Score` names the column `max_score`."""
     return fold(name).replace("_", " ")
 
 
 def check_mapping(mapping: Mapping[str, str], fields: Sequence[Field]) -> None:
-    names = [field.name for field in fields]
+    names = dict.fromkeys(field.name for field in fields)
     for name in mapping:
         require(name in names, f"data.columns.{name} is not a field of this task. {suggest(name, names)}")

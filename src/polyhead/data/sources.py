@@ -3,11 +3,13 @@
 | source | example |
 |---|---|
 | a file | `reviews.xlsx` |
+| several files | `stories/*.conllu` |
 | a public corpus | `corpus:semeval2013:train` |
 | a Hub data set | `hub:cardiffnlp/tweet_eval:sentiment:train` (the subset is optional) |
 | a bundled sample | `sample:sentiment:train` |
 """
 
+import glob
 import io
 import sys
 from collections.abc import Iterator
@@ -33,6 +35,11 @@ class Row(NamedTuple):
 
 def read(source: str, columns: Columns, sheet: str | None = None) -> Iterator[Row]:
     """Stream the source's rows. An error names the source and the row."""
+    if "*" in source and not Path(source).exists():
+        paths = sorted(glob.glob(str(Path(source).expanduser()).replace("[", "[[]")))  # noqa: PTH207
+        require(paths, f"{source}: no file matches this pattern.")
+        yield from (row for path in paths for row in read(path, columns, sheet))
+        return
     with located("standard input" if source == STDIN else source):
         try:
             for number, given in _rows(source, columns, sheet):

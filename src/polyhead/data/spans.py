@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from polyhead.data.fields import Field, Record, as_name, optional
@@ -10,15 +11,34 @@ from polyhead.errors import PolyheadError, require
 _SHAPE = 'expected a list of spans such as [{"start": 4, "end": 11, "label": "positive"}]'
 
 
-def as_spans(value: Any) -> list[Record]:
-    """A list, or a cell with one in JSON. A span is `[start, end, label]` or an object, and its label may be null."""
+def as_list(value: Any, shape: str) -> Sequence[Any]:
+    """A list, or a cell with one in JSON. `shape` says what was expected."""
     if isinstance(value, str):
         try:
             value = json.loads(value.strip() or "[]")
         except (ValueError, RecursionError):
-            raise PolyheadError(f"{_SHAPE}.") from None
-    require(isinstance(value, list | tuple | None), f"{_SHAPE}.")
-    return [_span(item) for item in value or []]
+            raise PolyheadError(f"{shape}.") from None
+    require(isinstance(value, list | tuple | None), f"{shape}.")
+    return value or []
+
+
+def as_offsets(start: Any, end: Any) -> tuple[int, int]:
+    whole = all(re.fullmatch(r"\d{1,9}(\.0)?", str(offset)) for offset in (start, end))
+    require(whole, f"a span's start and end are whole numbers from 0, not {start!r} and {end!r}.")
+    return int(float(start)), int(float(end))
+
+
+def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """The span, checked against the text and without outer spaces."""
+    require(0 <= start < end <= len(text), f"the span from {start} to {end} does not fit a text of {len(text)}.")
+    covered = text[start:end]
+    require(covered.strip(), f"the span from {start} to {end} holds only spaces.")
+    return end - len(covered.lstrip()), start + len(covered.rstrip())
+
+
+def as_spans(value: Any) -> list[Record]:
+    """A span is `[start, end, label]` or an object, and its label may be null."""
+    return [_span(item) for item in as_list(value, _SHAPE)]
 
 
 def _span(item: Any) -> Record:
@@ -30,9 +50,7 @@ def _span(item: Any) -> Record:
             require(item.keys() & {"label", "labels"} or item.keys() <= {"start", "end", "text"}, f"{_SHAPE}.")
         case _:
             raise PolyheadError(f"{_SHAPE}.")
-    whole = all(re.fullmatch(r"\d{1,9}(\.0)?", str(offset)) for offset in (start, end))
-    require(whole, f"a span's start and end are whole numbers from 0, not {start!r} and {end!r}.")
-    start, end = int(float(start)), int(float(end))
+    start, end = as_offsets(start, end)
     if isinstance(label, list):
         require(len(label) < 2, f"the span from {start} to {end} has several labels: {label}.")
         label = next(iter(label), None)
@@ -40,16 +58,13 @@ def _span(item: Any) -> Record:
 
 
 def _fitted(record: Record) -> list[Record]:
-    """The spans in order, checked against the text and without outer spaces."""
+    """The spans in order, checked against the text."""
     text, fitted = record["text"], {}
     for span in record["spans"]:
         start, end, quoted = span["start"], span["end"], span["text"]
         if isinstance(quoted, str) and text[start:end].split() != quoted.split():
             start, end = _recounted(text, start, quoted)
-        require(0 <= start < end <= len(text), f"the span from {start} to {end} does not fit a text of {len(text)}.")
-        covered = text[start:end]
-        require(covered.strip(), f"the span from {start} to {end} holds only spaces.")
-        start, end = end - len(covered.lstrip()), start + len(covered.rstrip())
+        start, end = trimmed(text, start, end)
         fitted[start, -end, span["label"] or ""] = {"start": start, "end": end, "label": span["label"]}
     return [fitted[key] for key in sorted(fitted)]
 

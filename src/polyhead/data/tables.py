@@ -9,31 +9,40 @@ from typing import Any, TextIO
 
 import chardet
 
-from polyhead.data import annotated
+from polyhead.data import annotated, brackets, ssf, treebank
+from polyhead.data.chains import PAIRS, from_gap
 from polyhead.data.fields import Columns
 from polyhead.data.grids import HEADER_DEPTH, Numbered, find_dialect, read_delimited, read_workbook
 from polyhead.data.spans import SPANS, from_label_studio
-from polyhead.errors import PolyheadError, first_line, require
+from polyhead.errors import PolyheadError, first_line, located, require
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
 CONLL = (".conll", ".bio", ".iob")
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *JSON, *WORKBOOKS, *CONLL, ".conllu", ".xml")
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *JSON, *WORKBOOKS, *CONLL, ".conllu", ".ssf", ".xml")
 MAX_LINE = 1 << 25
 
 
 def read_table(path: Path, columns: Columns, sheet: str | None = None) -> Numbered:
     suffix = path.suffix.lower()
-    require(path.is_file(), "this is a folder, not a file." if path.is_dir() else "there is no such file.")
+    suffix = ".conll" if suffix.endswith("_conll") else ".ssf" if suffix == ".semprop" else suffix  # as distributed
+    require(not path.is_dir(), f"this is a folder. Name a file, or several with a pattern such as '{path}/*.jsonl'.")
+    require(path.is_file(), "there is no such file.")
     require(suffix in SUFFIXES, f"cannot tell the format. The name must end in one of {', '.join(SUFFIXES)}.")
     if suffix in WORKBOOKS:
-        yield from read_workbook(path, columns, sheet)
+        rows = read_workbook(path, columns, sheet)
     elif suffix == ".parquet":
-        yield from _read_parquet(path)
+        rows = _read_parquet(path)
     elif suffix == ".xml":
-        yield from annotated.read_semeval_xml(path)
+        rows = annotated.read_semeval_xml(path)
     else:
-        yield from _read_text(path, suffix, columns)
+        rows = _read_text(path, suffix, columns)
+    wants_pairs = PAIRS in columns.fields
+    for number, row in rows:
+        if wants_pairs:
+            with located(f"row {number}"):
+                row = from_gap(row)
+        yield number, row
 
 
 def read_stream(stream: TextIO, columns: Columns) -> Numbered:
@@ -53,13 +62,17 @@ def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
     with path.open(encoding="utf-8" if encoding == "ascii" else encoding, newline="") as file:
         head = list(islice(_lines(file), HEADER_DEPTH))
         file.seek(0)
-        wants_spans = SPANS in columns.fields
+        wants_spans, wants_documents = _wants_spans(columns), any(field.whole for field in columns.fields)
         if suffix in JSON and "".join(head).lstrip().startswith("["):
             yield from _objects(enumerate(_parse_json(file.read(), 1), 1), columns)
         elif suffix in JSON:
             yield from _read_json_lines(_lines(file), columns)
         elif suffix == ".conllu":
-            yield from annotated.read_conllu(_lines(file))
+            yield from (treebank.read_documents if wants_documents else treebank.read_sentences)(_lines(file))
+        elif suffix == ".ssf" or (suffix == ".txt" and ssf.is_ssf(head)):
+            yield from ssf.read_ssf(_lines(file))
+        elif suffix in (".conll", ".txt") and brackets.is_conll2012(head):
+            yield from brackets.read_conll2012(_lines(file))
         elif suffix == ".txt" and wants_spans and annotated.is_bing_liu(head):
             yield from annotated.read_bing_liu(_lines(file))
         elif suffix in CONLL or (wants_spans and suffix != ".csv" and annotated.is_conll(head)):
@@ -68,6 +81,10 @@ def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
             yield from _read_plain(_lines(file), columns)
         else:
             yield from read_delimited(file, columns)
+
+
+def _wants_spans(columns: Columns) -> bool:
+    return any(field.name == SPANS.name for field in columns.fields)
 
 
 def _is_table(head: list[str], columns: Columns) -> bool:
@@ -101,7 +118,7 @@ def _parse_json(text: str, start: int) -> Any:
 
 
 def _objects(values: Iterable[tuple[int, Any]], columns: Columns) -> Numbered:
-    wants_spans = SPANS in columns.fields
+    wants_spans = _wants_spans(columns)
     for number, value in values:
         require(isinstance(value, dict), f'row {number}: expected an object such as {{"text": "..."}}.')
         if (row := from_label_studio(value, wants_spans)) is not None:

@@ -4,30 +4,29 @@ import csv
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
 from polyhead.data.fields import Record
-from polyhead.errors import require
+from polyhead.data.treebank import write_document
 from polyhead.files import atomic
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
+ENDINGS = (".jsonl", *SEPARATORS, ".conllu")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d+)?", re.IGNORECASE)
 
 
-def check_output(path: Path) -> None:
-    require(path.suffix.lower() in (".jsonl", *SEPARATORS), f"{path}: the name must end in .jsonl, .csv or .tsv.")
-
-
-def write_file(path: Path, records: Iterable[Record]) -> None:
-    """The file appears only once it is whole."""
+def write_file(path: Path, records: Iterable[Record], flatten: Sequence[str] = ("prediction",)) -> None:
+    """The file appears only once it is whole. In a table, the fields to `flatten` get a column for each part."""
     separator = SEPARATORS.get(path.suffix.lower())
     encoding = "utf-8-sig" if separator else "utf-8"  # without the mark, Excel misreads accents
     with atomic(path) as scratch, scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
         if separator:
-            _write_table(file, records, separator)
+            _write_table(file, records, separator, flatten)
+        elif path.suffix.lower() == ".conllu":
+            file.writelines(write_document(number, record) for number, record in enumerate(records, 1))
         else:
             write_json_lines(file, records)
 
@@ -37,13 +36,14 @@ def write_json_lines(file: TextIO, records: Iterable[Record]) -> None:
     file.writelines(encoder.encode(record) + "\n" for record in records)
 
 
-def _write_table(file: TextIO, records: Iterable[Record], separator: str) -> None:
+def _write_table(file: TextIO, records: Iterable[Record], separator: str, flatten: Sequence[str]) -> None:
     """Any row may bring a new column, so the rows wait on disk until the header is known."""
     header: dict[str, None] = {}
     with tempfile.TemporaryFile("w+") as spool:
         for record in records:
-            given = {key: value for key, value in record.items() if key != "prediction"}
-            row = given | dict(_flatten("prediction", record["prediction"]))
+            row = dict(record)
+            for name in flatten:
+                row |= dict(_flatten(name, row.pop(name)))
             header |= dict.fromkeys(row)
             spool.write(json.dumps(row, default=str) + "\n")
         spool.seek(0)

@@ -24,18 +24,19 @@ class Model(nn.Module):
     def forward(self, name: str, batch: Batch) -> Tensor:
         """The named head's loss, summed over the batch."""
         inputs = self._inputs(batch)
-        return cast(Head, self.heads[name]).loss(self._outputs(name, batch, inputs), inputs)
+        return cast(Head, self.heads[name]).loss(self._outputs(name, self.encoder(batch.tokens), inputs), inputs)
 
     @torch.no_grad()
-    def infer(self, name: str, batch: Batch) -> dict[str, Array]:
-        """The named head's outputs."""
+    def infer(self, batches: Mapping[str, Batch]) -> dict[str, dict[str, Array]]:
+        """Each named head's outputs. The batches share their tokens, and the encoder runs once."""
         if self.training:
             self.eval()
-        outputs = self._outputs(name, batch, self._inputs(batch))
-        return {key: output.cpu().numpy() for key, output in outputs.items()}
+        vectors = self.encoder(next(iter(batches.values())).tokens)
+        outputs = {name: self._outputs(name, vectors, self._inputs(batch)) for name, batch in batches.items()}
+        return {name: {key: output.cpu().numpy() for key, output in own.items()} for name, own in outputs.items()}
 
-    def _outputs(self, name: str, batch: Batch, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        return self.heads[name](self.encoder(batch.tokens).index_select(0, inputs["reads"]), inputs)
+    def _outputs(self, name: str, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        return self.heads[name](vectors.index_select(0, inputs["reads"]), inputs)
 
     def _inputs(self, batch: Batch) -> dict[str, Tensor]:
         return {key: self.encoder.tensor(array) for key, array in batch.inputs.items()}

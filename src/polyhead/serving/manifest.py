@@ -1,14 +1,14 @@
 """`polyhead.json`: all of a checkpoint but its weights."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import tokenizers
 
 from polyhead import tasks
-from polyhead.errors import PolyheadError, first_line, located, require
+from polyhead.errors import PolyheadError, first_line, located, require, suggest
 from polyhead.files import write_json, write_text
 from polyhead.tasks.codec import Codec
 from polyhead.text.tokenizer import Tokenizer
@@ -27,7 +27,15 @@ class Manifest:
     codecs: dict[str, Codec]
     """By the head's name."""
     columns: dict[str, str]
-    """Where the training data had its fields."""
+    """Where the training data had its fields. With several heads, the keys are `head.field`."""
+
+    def only(self, head: str | None) -> Self:
+        """The same model with just this head, if one is named."""
+        if head is None or list(self.codecs) == [head]:
+            return self
+        require(head in self.codecs, f"this model has no head '{head}'. {suggest(head, self.codecs)}")
+        own = {key.partition(".")[2]: column for key, column in self.columns.items() if key.startswith(f"{head}.")}
+        return replace(self, codecs={head: self.codecs[head]}, columns=own)
 
     def save(self, folder: Path) -> None:
         write_text(folder / TOKENIZER, self.tokenizer.backend.to_str())

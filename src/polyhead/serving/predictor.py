@@ -1,11 +1,11 @@
 """The one way from records to predictions, for training's dev scores, evaluation and users alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
-from polyhead.arrays import Array, Batch, runs
-from polyhead.data.fields import Columns, Record, check_mapping
+from polyhead.arrays import Array, Batch, Example, runs
+from polyhead.data.fields import Columns, JointColumns, Record, check_mapping
 from polyhead.data.sources import Row
 from polyhead.errors import located, require
 from polyhead.serving.manifest import Manifest
@@ -17,8 +17,8 @@ CHUNK_ROWS, CHUNK_CHARACTERS = 2048, 1_000_000
 @dataclass
 class Predictor:
     manifest: Manifest
-    infer: Callable[[str, Batch], Mapping[str, Array]]
-    """Runs the named head on a batch."""
+    infer: Callable[[Mapping[str, Batch]], Mapping[str, Mapping[str, Array]]]
+    """Runs each named head on its batch."""
     token_budget: int
     helper: "Predictor | None" = None
     """The model whose predictions this one reads."""
@@ -54,17 +54,38 @@ class Predictor:
             for row, prediction in zip(chunk, predictions, strict=True):
                 yield row.given | {"prediction": prediction}
 
+    def only(self, head: str) -> "Predictor":
+        """The same model with just this head."""
+        return replace(self, manifest=self.manifest.only(head))
+
     def predictions(self, records: Sequence[Record]) -> list[Record]:
-        """For records that are already clean."""
-        head, codec = sole_head(self.manifest)
-        examples = codec.encode(with_help(self.helper, records), self.manifest.tokenizer, gold=False)
-        sizes = [example.size for example in examples]
+        """For records that are already clean. With several heads, a record and its prediction are keyed by head."""
+        if len(self.manifest.codecs) > 1:
+            return self._by_head(records)
+        [head] = self.manifest.codecs
+        return [found[head] for found in self._by_head([{head: record} for record in records])]
+
+    def _by_head(self, records: Sequence[Record]) -> list[Record]:
+        codecs = self.manifest.codecs
+        found: list[Record] = [dict.fromkeys(record) for record in records]
+        examples: list[dict[str, Example]] = [{} for _ in records]
+        for head, codec in codecs.items():
+            own = {index: record[head] for index, record in enumerate(records) if head in record}
+            helped = with_help(self.helper if codec.has_helper else None, list(own.values()))
+            for index, example in zip(own, codec.encode(helped, self.manifest.tokenizer, gold=False), strict=True):
+                if example.windows:
+                    examples[index][head] = example
+                else:
+                    found[index][head] = codec.empty(own[index])
+        sizes = [max((example.size for example in each.values()), default=0) for each in examples]
         order = sorted((index for index, size in enumerate(sizes) if size), key=sizes.__getitem__)
-        found: dict[int, Record] = {}
         for part in runs([sizes[index] for index in order], self.token_budget):
-            batch = [examples[index] for index in order[part]]
-            found.update(zip(order[part], codec.decode(batch, self.infer(head, Batch.of(batch))), strict=True))
-        return [found.get(index) or codec.empty(record) for index, record in enumerate(records)]
+            members = {head: [index for index in order[part] if head in examples[index]] for head in codecs}
+            batches = {head: [examples[index][head] for index in own] for head, own in members.items() if own}
+            for head, outputs in self.infer(Batch.shared(batches)).items():
+                for index, prediction in zip(members[head], codecs[head].decode(batches[head], outputs), strict=True):
+                    found[index][head] = prediction
+        return found
 
 
 def with_help(helper: Predictor | None, records: Sequence[Record]) -> Sequence[Record]:
@@ -74,14 +95,21 @@ def with_help(helper: Predictor | None, records: Sequence[Record]) -> Sequence[R
 
 
 def sole_head(manifest: Manifest) -> tuple[str, Codec]:
+    require(len(manifest.codecs) == 1, f"choose one of this model's heads with head=: {', '.join(manifest.codecs)}.")
     [head] = manifest.codecs.items()
     return head
 
 
 def columns_for(manifest: Manifest, mapping: Mapping[str, str], gold: bool) -> Columns:
     """How to read this model's inputs and, if `gold`, the right answers."""
+    check_mapping(mapping, [field for codec in manifest.codecs.values() for field in codec.fields()])
+    if len(manifest.codecs) == 1 or gold:
+        return _own_columns(manifest, mapping, gold)
+    return JointColumns({head: _own_columns(manifest.only(head), mapping, gold) for head in manifest.codecs})
+
+
+def _own_columns(manifest: Manifest, mapping: Mapping[str, str], gold: bool) -> Columns:
     fields = sole_head(manifest)[1].fields()
-    check_mapping(mapping, fields)
     return Columns([field for field in fields if gold or not field.gold], mapping, manifest.columns)
 
 

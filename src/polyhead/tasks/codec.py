@@ -32,6 +32,10 @@ class Codec(ABC):
         """Whether `encode` wants another model's prediction in each record, as `helper`."""
         return False
 
+    def parts(self) -> dict[str, "Codec"]:
+        """For a head that is made of others: their codecs, by their paths in it."""
+        return {"": self}
+
     def stratum(self, record: Record) -> str:
         """The class that splits keep in proportion."""
         return ""

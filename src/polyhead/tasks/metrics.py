@@ -1,8 +1,9 @@
 """The scoring side of a kind of head."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
+from polyhead.arrays import Array
 from polyhead.data.fields import Record
 
 ERRORS = ("rmse",)
@@ -18,8 +19,16 @@ class Metrics(Protocol):
     def values(self, records: Sequence[Record], predictions: Sequence[Record]) -> tuple[list[Any], list[Any]]:
         """The gold and the predicted values, in the form that metrics of the `evaluate` package take."""
 
-    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, float]:
-        """The built-in metrics."""
+    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, Any]:
+        """The built-in metrics. Those that are floats are shown, and all are saved."""
+
+
+def add_up(counts: Iterable[Mapping[str, Array]]) -> dict[str, Array]:
+    """The sums of documents' counts, by name."""
+    totals: dict[str, Array] = {}
+    for each in counts:
+        totals.update({name: totals.get(name, 0) + values for name, values in each.items()})
+    return totals
 
 
 def merit(scores: Mapping[str, float], metric: str) -> float:

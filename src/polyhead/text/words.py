@@ -20,6 +20,7 @@ _WORD = regex.compile(
     r"[\w--[_\p{Han}\p{Hiragana}\p{Thai}]]+|(?<=\w)['\u2019](?i:[stmd]|re|ve|ll)\b|(?=\S)\X", regex.VERSION1
 )
 _SENTENCE_ENDS = frozenset(".!?\N{DEVANAGARI DANDA}")
+_CLINGING = regex.compile(r"[.,;:!?)\]\u201d\u0964]|['\u2019](?i:[smd]|re|ve|ll)|n['\u2019]t")
 SHORTEST_SENTENCE = 4
 
 
@@ -40,12 +41,7 @@ class Words(NamedTuple):
         return int(self.ends.searchsorted(start, side="right")), int(self.starts.searchsorted(end))
 
     def sentences(self) -> list[int]:
-        """The first word of each sentence. A scrap, such as a title's "Mr.", stays with a neighbour."""
-        found, text = [0], self.text
-        for index, end in enumerate(self.ends[:-SHORTEST_SENTENCE].tolist(), 1):
-            if text[end - 1] in _SENTENCE_ENDS and text[end].isspace() and index - found[-1] >= SHORTEST_SENTENCE:
-                found.append(index)
-        return found
+        return sentence_starts(self.text, self.ends.tolist())
 
     def windows(self, tokenizer: Tokenizer, cuts: Sequence[int] = (0,)) -> tuple[list[Window], Array]:
         """Windows that begin anew at each word in `cuts`, and where each word's first token stands in them."""
@@ -62,6 +58,31 @@ def word_offsets(text: str) -> tuple[list[int], list[int]]:
     """The words' starts and ends."""
     words = list(_WORD.finditer(text))
     return [word.start() for word in words], [word.end() for word in words]
+
+
+def bare_words(text: str) -> Words:
+    """Without tokens, for use where there is no tokenizer."""
+    begins, ends = (np.array(offsets, np.int64) for offsets in word_offsets(text))
+    return Words(text, begins, ends, [], np.zeros_like(begins))
+
+
+def sentence_starts(text: str, ends: Sequence[int]) -> list[int]:
+    """The first word of each sentence. A scrap, such as a title's "Mr.", stays with a neighbour."""
+    found = [0]
+    for index, end in enumerate(ends[:-SHORTEST_SENTENCE], 1):
+        if text[end - 1] in _SENTENCE_ENDS and text[end].isspace() and index - found[-1] >= SHORTEST_SENTENCE:
+            found.append(index)
+    return found
+
+
+def join_words(forms: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
+    """A text with ordinary spacing from a corpus's tokens, and their offsets in it."""
+    pieces, spans, at = [], [], 0
+    for before, form in pairwise(["(", *forms]):
+        pieces.append(form if before in ("(", "[", "\u201c") or _CLINGING.fullmatch(form) else f" {form}")
+        at += len(pieces[-1])
+        spans.append((at - len(form), at))
+    return "".join(pieces), spans
 
 
 def split_words(texts: Sequence[str], tokenizer: Tokenizer) -> list[Words]:

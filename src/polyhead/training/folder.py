@@ -105,7 +105,9 @@ class RunFolder:
 
 def _flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in config.items():
-        if isinstance(value, dict):
+        if key == "tasks" and not prefix:
+            yield from _flatten({head["task"]["name"]: head["task"] for head in value}, "tasks.")
+        elif isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

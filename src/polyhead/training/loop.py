@@ -29,7 +29,7 @@ class Step(NamedTuple):
 
 
 class Loop:
-    """Trains `model` on each head's examples, shuffled together."""
+    """Trains `model` on each head's examples, shuffled together. A step's loss is a weighted sum of their means."""
 
     def __init__(
         self,
@@ -38,12 +38,15 @@ class Loop:
         config: TrainerConfig,
         seed: int,
         accelerator: Accelerator,
+        weights: Mapping[str, float] | None = None,
     ) -> None:
         keep_freed_memory()
         self.config, self.seed, self.accelerator = config, seed, accelerator
         self.examples = [(head, example) for head, group in examples.items() for example in group if example.windows]
-        fill_defaults(config, len(self.examples), model.encoder.network.config)
-        self.step_size = config.batch_size * config.accumulation
+        self.weights = weights or dict.fromkeys(examples, 1.0)
+        fill_defaults(config, [example.size for _, example in self.examples], model.encoder.network.config)
+        self.batch_size = cast(int, config.batch_size)
+        self.step_size = self.batch_size * config.accumulation
         self.epoch_steps = math.ceil(len(self.examples) / self.step_size)
         self.total_steps = math.ceil(cast(float, config.epochs) * self.epoch_steps)
         self.warmup_steps = int(config.warmup * self.total_steps)
@@ -58,10 +61,10 @@ class Loop:
         for number, chosen in enumerate(self._schedule(done), done):
             self.model.train()  # the caller may have scored it
             torch.manual_seed(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
-            count = sum(example.weight for _, example in chosen)
+            counts = {head: sum(example.weight for name, example in chosen if name == head) for head in self.weights}
             loss = torch.zeros((), device=self.accelerator.device)
             for head, batch in self._passes(chosen):
-                part = self.model(head, batch) / count
+                part = self.model(head, batch) * self.weights[head] / counts[head]
                 self.accelerator.backward(part)
                 self.optimizer.collect()
                 loss += part.detach()
@@ -84,7 +87,7 @@ class Loop:
         """Cut a step into batches for one head each, within the batch size and the token budget."""
         for head in self.model.heads:
             examples = [example for name, example in chosen if name == head]
-            for start in range(0, len(examples), self.config.batch_size):
-                batch = examples[start : start + self.config.batch_size]
+            for start in range(0, len(examples), self.batch_size):
+                batch = examples[start : start + self.batch_size]
                 for part in runs([example.size for example in batch], self.model.encoder.token_budget):
                     yield head, Batch.of(batch[part])

@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,14 @@ from polyhead.config.schema import TrainConfig
 from polyhead.data.fields import Record
 from polyhead.data.sources import Row
 from polyhead.data.writing import write_file
-from polyhead.errors import require, suggest
-from polyhead.evaluation.scoring import Scorer, format_scores
+from polyhead.errors import require
+from polyhead.evaluation.scoring import format_scores
 from polyhead.modeling.runtime import load_predictor, predictor_of
 from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor
 from polyhead.training.fit import Fit
 from polyhead.training.folder import OUT_OF_FOLD, RunFolder
+from polyhead.training.judge import Judge, named
 from polyhead.training.prepare import Prepared, prepare
 from polyhead.training.splits import Splits
 
@@ -24,38 +26,35 @@ log = logging.getLogger(__name__)
 
 
 class Run:
-    def __init__(self, config: TrainConfig, splits: Splits, folder: RunFolder) -> None:
-        self.config, self.splits, self.folder = config, splits, folder
-        self.scorer = Scorer(splits.codec, config.metrics)
-        known = self.scorer.metrics.names()
-        self.metric = config.task.metric = config.task.metric or known[0]
-        require(self.metric in known, f"task.metric cannot be '{self.metric}' here. {suggest(self.metric, known)}")
-        self.helper_path = Path(name).expanduser() if (name := config.task.helper()) else None
+    def __init__(self, config: TrainConfig, heads: Sequence[Splits], folder: RunFolder) -> None:
+        self.config, self.heads, self.folder, self.judge = config, heads, folder, Judge(heads)
+        helpers = {Path(name).expanduser() for splits in heads if (name := splits.config.task.helper())}
+        require(len(helpers) < 2, "the heads of one model cannot read different helper models.")
+        self.helper_path = next(iter(helpers), None)
         self.helper = self._load(self.helper_path, Manifest.load(self.helper_path)) if self.helper_path else None
 
     def train(self) -> dict[str, Any]:
         """Train, or resume, and return what `metrics.json` holds."""
         # The first model is built before the folder is touched: that checks the encoder and settles the defaults.
-        ready = [prepare(self.config, self.splits, self.helper)]
-        with self.folder.claim(self.splits.digests()):
+        ready = [prepare(self.config, self.heads, self.helper)]
+        with self.folder.claim(self._by_head(Splits.digests)):
             if self.helper_path:
                 self.folder.keep_helper(self.helper_path)
             scores, details = {}, {}
-            if self.splits.folds:
+            if self.heads[0].folds:
                 ready.clear()
-                scores["cross_validation"], details["folds"] = self._cross_validate()
+                scores["cross_validation"], details["folds"] = self._cross_validate(*self.heads)
                 log.info("Final model, on all the rows")
-                ready.append(prepare(self.config, self.splits, self.helper, quiet=True))
+                ready.append(prepare(self.config, self.heads, self.helper, quiet=True))
             manifest, best, figures = self._fit(ready.pop(), self.folder.work)
             scores |= {"dev": best["dev"]} if best["dev"] else {}
-            if tests := [name for name in self.splits.parts if name.startswith("test")]:
+            if tests := [name for splits in self.heads for name in splits.parts if name.startswith("test")]:
                 saved = self._load(self.folder.work, manifest)
-                scores |= {name: self._score(saved, name) for name in tests}
+                scores |= {name: self.judge(saved, name) for name in dict.fromkeys(tests)}
             for name, values in scores.items():
                 log.info("%-5s %s", name, format_scores(values))
-            metrics = (
-                scores | {"rows": {name: len(part) for name, part in self.splits.parts.items()}} | figures | details
-            )
+            rows = self._by_head(lambda splits: {name: len(part) for name, part in splits.parts.items()})
+            metrics = scores | {"rows": rows} | figures | details
             self.folder.publish(metrics)
         log.info("Saved the model from epoch %g to %s", best["epoch"], self.folder.out)
         return metrics
@@ -65,32 +64,32 @@ class Run:
         loop, manifest = prepared
         manifest.save(place)
         predictor = predictor_of(loop.model, manifest, self.helper)
-        progress = Fit(loop, place, lambda: self._score(predictor, "dev"), self.metric).run()
-        best = progress.best(self.metric) or {}
+        progress = Fit(loop, place, lambda: self.judge(predictor, "dev"), self.judge.metric).run()
+        best = progress.best(self.judge.metric) or {}
         rate = round(progress.step / loop.epoch_steps * len(loop.examples) / progress.seconds, 1)
         return manifest, best, {"best_step": best["step"], "examples_per_second": rate, "history": progress.history}
 
-    def _cross_validate(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    def _cross_validate(self, splits: Splits) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         """The pooled scores, and each fold's. A fold's rows play no part in training or choosing its model."""
         predicted: dict[int, Record] = {}
         records: dict[int, Record] = {}
-        by_fold = []
-        for number, held in enumerate(self.splits.folds, 1):
-            log.info("Fold %d of %d: %s rows held out", number, len(self.splits.folds), f"{len(held):,}")
-            rows = self._predict_fold(number, held)
-            by_fold.append(self.scorer([row.record for row in held.values()], rows))
+        by_fold, scorer = [], self.judge.scorers[splits.name]
+        for number, held in enumerate(splits.folds, 1):
+            log.info("Fold %d of %d: %s rows held out", number, len(splits.folds), f"{len(held):,}")
+            rows = self._predict_fold(splits, number, held)
+            by_fold.append(scorer([row.record for row in held.values()], rows))
             log.info("fold %d  %s", number, format_scores(by_fold[-1]))
             predicted.update(zip(held, (row | {"fold": number} for row in rows), strict=True))
             records.update((index, row.record) for index, row in held.items())
         pooled = [predicted[index] for index in sorted(predicted)]
         write_file(self.folder.work / OUT_OF_FOLD, pooled)
-        return self.scorer([records[index] for index in sorted(records)], pooled), by_fold
+        return scorer([records[index] for index in sorted(records)], pooled), by_fold
 
-    def _predict_fold(self, number: int, held: dict[int, Row]) -> list[Record]:
+    def _predict_fold(self, splits: Splits, number: int, held: dict[int, Row]) -> list[Record]:
         """A finished fold keeps only its predictions, from which the run resumes."""
         place, saved = self.folder.work / f"fold-{number}", self.folder.work / f"fold-{number}.jsonl"
         if not saved.exists():
-            others = self.splits.without(held, self.config.task)
+            others = [splits.without(held)]
             manifest, _, _ = self._fit(prepare(self.config, others, self.helper, quiet=True), place)
             write_file(saved, self._load(place, manifest, self.helper).stream(held.values()))
             shutil.rmtree(place)
@@ -99,8 +98,5 @@ class Run:
     def _load(self, place: Path, manifest: Manifest, helper: Predictor | None = None) -> Predictor:
         return load_predictor(place, manifest, self.config.trainer.device, self.config.trainer.precision, helper)
 
-    def _score(self, predictor: Predictor, split: str) -> dict[str, Any]:
-        if split not in self.splits.parts:
-            return {}
-        records = self.splits.parts[split].to_list()
-        return self.scorer(records, predictor.stream(Row(record, record) for record in records))
+    def _by_head(self, describe: Callable[[Splits], dict[str, Any]]) -> dict[str, Any]:
+        return named({splits.name: describe(splits) for splits in self.heads})

@@ -1,4 +1,4 @@
-"""A run's data: its splits as data sets, and the summary shown before training."""
+"""One head's data: its splits as data sets, and the summary shown before training."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from polyhead import tasks
 from polyhead.arrays import Example
-from polyhead.config.schema import TaskConfig, TrainConfig
+from polyhead.config.schema import TrainConfig
 from polyhead.data import holdout, sources
 from polyhead.data.fields import Columns, Field, Record, as_name, check_mapping, fold
 from polyhead.data.sources import Row
@@ -32,9 +32,11 @@ CHUNK_ROWS = 1024
 
 @dataclass
 class Splits:
+    config: TrainConfig
+    """As this head sees it."""
     codec: Codec
     parts: dict[str, "Dataset"]
-    """`train`, and any of `dev`, `test` and further tests, holding the task's fields and the group."""
+    """`train`, and any of `extra`, `dev`, `test` and further tests, holding the task's fields and the group."""
     held_out: bool = False
     folds: list[dict[int, Row]] = field(default_factory=list)
     """For cross-validation: each fold's rows, by their place in `train`."""
@@ -49,13 +51,16 @@ class Splits:
         columns = Columns([*codec_class.training_fields, *[GROUP] * len(grouping)], data.columns | grouping)
         rows = sources.read_all(data.train or config.task.sample, columns, data.sheet)
         records = {"train": [row.record for row in rows]}
-        codec = codec_class.fit(config.task, records["train"])
+        if data.extra:
+            alike = Columns(codec_class.training_fields, {}, data.columns)
+            records["extra"] = [row.record for source in data.extra for row in sources.read_all(source, alike)]
+        codec = codec_class.fit(config.task, [record for part in records.values() for record in part])
         as_trained = Columns(codec.fields(), {}, data.columns)
         for name, source in {"dev": data.dev, "test": data.test, **data.more_tests}.items():
             if source:
                 records[name] = [row.record for row in sources.read_all(source, as_trained, data.sheet)]
 
-        splits = cls(codec, {name: _dataset(part) for name, part in records.items()})
+        splits = cls(config, codec, {name: _dataset(part) for name, part in records.items()})
         whole = splits.parts["train"]
         strata = [codec.stratum(record) for record in records["train"]]
         # Copies of a text count as a group, so that nothing held out was seen in training.
@@ -69,23 +74,30 @@ class Splits:
             splits.parts, splits.held_out = parts | splits.parts | parts, True
         return splits
 
-    def without(self, held: dict[int, Row], settings: TaskConfig) -> "Splits":
+    def without(self, held: dict[int, Row]) -> "Splits":
         """What a fold's model may learn from. Its labels and scales too come from the other folds alone."""
         train = self.parts["train"].select([index for index in range(len(self.parts["train"])) if index not in held])
-        return replace(self, codec=self.codec.fit(settings, train.to_list()), parts=self.parts | {"train": train})
+        others = replace(self, parts=self.parts | {"train": train})
+        return replace(others, codec=self.codec.fit(self.config.task, others._training_records()))
+
+    @property
+    def name(self) -> str:
+        return self.config.task.name
+
+    def _training_records(self) -> list[Record]:
+        return [record for name in ("train", "extra") if name in self.parts for record in self.parts[name].to_list()]
 
     def digests(self) -> dict[str, str]:
         """What identifies the data that a run learns from."""
-        contents: dict[str, object] = {
-            f"{name} rows": self.parts[name].to_dict() if name in self.parts else None for name in ("train", "dev")
-        }
+        learned = (name for name in ("train", "extra", "dev") if name in self.parts)
+        contents: dict[str, object] = {f"{name} rows": self.parts[name].to_dict() for name in learned}
         contents["folds"] = [list(held) for held in self.folds]
         return {name: hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16] for name, value in contents.items()}
 
-    def examples(self, tokenizer: Tokenizer, helper: Predictor | None, seed: int) -> list[Example]:
+    def examples(self, tokenizer: Tokenizer, helper: Predictor | None) -> list[Example]:
         """One for each training row, and then those that the codec adds."""
-        records = self.parts["train"].to_list()
-        records += self.codec.augment(records, Random(seed))
+        records, helper = self._training_records(), helper if self.codec.has_helper else None
+        records += self.codec.augment(records, Random(self.config.seed))
         examples = []
         for start in range(0, len(records), CHUNK_ROWS):
             examples += self.codec.encode(with_help(helper, records[start : start + CHUNK_ROWS]), tokenizer, gold=True)
@@ -94,8 +106,8 @@ class Splits:
 
     def coverage(self, tokenizer: Tokenizer) -> Coverage:
         """On a sample of the training texts."""
-        train = self.parts["train"]
-        sample = train.select(range(0, len(train), -(-len(train) // COVERAGE_ROWS))).to_list()
+        records = self._training_records()
+        sample = records[:: -(-len(records) // COVERAGE_ROWS)]
         texts = [text[:COVERAGE_CHARACTERS] for texts in self.codec.texts(sample, tokenizer) for text in texts]
         return coverage(texts, tokenizer)
 
@@ -111,7 +123,7 @@ class Splits:
             if not earlier.startswith("test")
         ]
         lines += [f"shared rows: {', '.join(shared)}"] * bool(shared)
-        rows = len(self.parts["train"])
+        rows = sum(len(self.parts.get(name, ())) for name in ("train", "extra"))
         empty = sum(not example.windows for example in examples[:rows])
         added = f"   added by the task: {len(examples) - rows:,}" * (len(examples) > rows)
         longest = max(example.size for example in examples[:rows])

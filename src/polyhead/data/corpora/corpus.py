@@ -5,12 +5,14 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from zipfile import BadZipFile, ZipFile
 
 from polyhead.data.fields import Record
 from polyhead.data.grids import Numbered
-from polyhead.errors import PolyheadError, first_line
+from polyhead.errors import PolyheadError, first_line, require
+from polyhead.files import atomic
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +23,10 @@ class Corpus:
     url: str
     """The folder at a fixed commit that the files' paths start from."""
     checksums: Mapping[str, str]
-    """Each file's path and SHA-256. `archive.zip!member` is a file inside an archive."""
+    """Each file's path and SHA-256. `archive.zip!member` is a file inside an archive.
+
+    `archive.zip!folder/*.txt` is many files, with one checksum over their names and contents.
+    """
     terms: str
     splits: Mapping[str, Callable[["Corpus"], Iterable[Record]]]
 
@@ -64,10 +69,49 @@ class Corpus:
         except (ValueError, KeyError, BadZipFile) as error:
             raise PolyheadError(f"the download of {name} does not match its checksum, and was discarded.") from error
         except OSError as error:
-            raise PolyheadError(
-                f"cannot download {self.url}/{path} ({first_line(error)[:80]}). "
-                f"Put the file in $POLYHEAD_DATA/{self.folder}/."
-            ) from error
+            raise self._unreachable(path, error) from error
+
+    def texts(self, pattern: str) -> dict[str, str]:
+        """The files that a pattern stands for, by name, from the same places as `file`."""
+        import pooch
+
+        entry, checksum = next(item for item in self.checksums.items() if item[0].endswith(f"/{pattern}"))
+        cache = Path(pooch.os_cache("polyhead"), self.folder)
+        homes = [Path(root, self.folder).expanduser()] if (root := os.environ.get("POLYHEAD_DATA")) else []
+        for home in [*homes, cache]:
+            files = {path.name: path.read_bytes() for path in home.glob(pattern)}
+            if digest(files) == checksum:
+                break
+            require(not files or home == cache, f"{home} differs from the published files. Remove it to download them.")
+        else:
+            log.info("Downloading %s. %s", self.folder, self.terms)
+            files = self._unpack(*entry.split("!"))
+            require(digest(files) == checksum, f"the download of {self.folder} does not match its checksum.")
+            for name, content in files.items():
+                with atomic(cache / name) as scratch:
+                    scratch.write_bytes(content)
+        return {name: files[name].decode() for name in sorted(files)}
+
+    def _unpack(self, path: str, members: str) -> dict[str, bytes]:
+        import pooch
+
+        with TemporaryFile() as download:
+            try:
+                pooch.HTTPDownloader()(f"{self.url}/{path}", download, None)
+                with ZipFile(download) as archive:
+                    names = map(PurePosixPath, archive.namelist())
+                    return {name.name: archive.read(str(name)) for name in names if name.match(members)}
+            except (OSError, BadZipFile) as error:
+                raise self._unreachable(path, error) from error
+
+    def _unreachable(self, path: str, error: Exception) -> PolyheadError:
+        cause = first_line(error)[:80]
+        return PolyheadError(f"cannot download {self.url}/{path} ({cause}). Put it in $POLYHEAD_DATA/{self.folder}/.")
+
+
+def digest(files: Mapping[str, bytes]) -> str:
+    lines = (f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
 def split_of(key: str, dev: float, test: float) -> str:

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from polyhead.data.annotated import read_bing_liu, read_semeval_xml
 from polyhead.data.corpora.corpus import Corpus
 from polyhead.data.fields import Record
+
+REVIEW_LINES = 60
 
 
 def _sentences(corpus: Corpus, name: str) -> Iterator[Record]:
@@ -17,6 +20,23 @@ def _sentences(corpus: Corpus, name: str) -> Iterator[Record]:
 def _products(corpus: Corpus) -> Iterator[Record]:
     for path in map(PurePosixPath, corpus.checksums):
         yield from (row | {"product": path.stem} for _, row in read_bing_liu(corpus.lines(path.name)))
+
+
+def _reviews(corpus: Corpus) -> Iterator[Record]:
+    """Two products do not mark where reviews begin, so a review is also cut after `REVIEW_LINES` lines."""
+    for path in map(PurePosixPath, corpus.checksums):
+        lines = corpus.lines(path.name)
+        edges = [0, *(index for index, line in enumerate(lines) if line.startswith("[t]")), len(lines)]
+        for first, stop in pairwise(edges):
+            for start in range(first, stop, REVIEW_LINES):
+                review: Record = {"product": path.stem, "text": "", "spans": [], "implied": []}
+                for _, row in read_bing_liu(lines[start : min(start + REVIEW_LINES, stop)]):
+                    at = len(review["text"])
+                    for name in row.keys() - {"text"}:
+                        review[name] += [s | {"start": s["start"] + at, "end": s["end"] + at} for s in row[name]]
+                    review["text"] += row["text"] + "\n"
+                if review["text"]:
+                    yield review
 
 
 LAPTOP_14 = Corpus(
@@ -60,3 +80,5 @@ BING_LIU_9 = Corpus(
     terms="Labelled by Ding, Liu and Yu (2008). CC BY 4.0, copyright Bing Liu.",
     splits={"all": _products},
 )
+
+BING_LIU_9_REVIEWS = replace(BING_LIU_9, splits={"all": _reviews})

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from polyhead.data.annotated import read_conllu
 from polyhead.data.corpora.corpus import Corpus
 from polyhead.data.fields import Record
+from polyhead.data.treebank import read_sentences
 
 _TERMS = "ParTUT (Bosco and Sanguinetti, University of Turin), from Universal Dependencies. CC BY-NC-SA 4.0."
 
 
 def _sentences(corpus: Corpus, split: str) -> Iterator[Record]:
     name = next(name for name in corpus.checksums if name.endswith(f"-{split}.conllu"))
-    return (row for _, row in read_conllu(f"{line}\n" for line in corpus.lines(name)))
+    return (row for _, row in read_sentences(corpus.lines(name)))
 
 
 _SPLITS = {split: partial(_sentences, split=split) for split in ("train", "dev", "test")}

@@ -14,12 +14,12 @@ from polyhead.tasks.labels import Labels, count_labels, tally_labels
 from polyhead.tasks.tagging.settings import TaggingSettings
 from polyhead.tasks.tagging.tags import BEGIN, INSIDE, OUTSIDE, best_tags, spans_of
 from polyhead.text.tokenizer import Tokenizer
-from polyhead.text.words import Words, split_words
+from polyhead.text.words import Words, bare_words, split_words
 
 TEXT = Field("text", as_string)
 NO_LABEL = -1
-# Each sentence is read on its own, and one that runs on in short windows. So a model that was trained on
-# sentences meets nothing new in a whole review.
+# By default each sentence is read on its own, and one that runs on in short windows. So a model that was trained
+# on sentences meets nothing new in a whole review.
 WINDOW = 96
 
 
@@ -29,11 +29,16 @@ class TaggingCodec(Codec):
     training_fields = (TEXT, SPANS)
 
     labels: list[str]
+    span_weight: float = 1.0
+    by_sentence: bool = True
 
     @classmethod
     def fit(cls, settings: TaggingSettings, records: Sequence[Record]) -> Self:
         require(any(record["spans"] for record in records), "the training data has no spans.")
-        return cls(list(count_labels(_names(records))) or ["span"])
+        by_sentence = settings.by_sentence
+        if by_sentence is None:
+            by_sentence = 2 * sum(len(bare_words(record["text"]).sentences()) == 1 for record in records) > len(records)
+        return cls(list(count_labels(_names(records))) or ["span"], settings.span_weight, by_sentence)
 
     @cached_property
     def classes(self) -> Labels:
@@ -49,13 +54,14 @@ class TaggingCodec(Codec):
         return [(record["text"],) for record in records]
 
     def encode(self, records: Sequence[Record], tokenizer: Tokenizer, gold: bool) -> list[Example]:
-        reader, examples = tokenizer.narrowed(WINDOW), []
+        reader, examples = tokenizer.narrowed(WINDOW) if self.by_sentence else tokenizer, []
         for record, words in zip(records, split_words([record["text"] for record in records], reader), strict=True):
-            extras = self._gold(words, record["spans"]) if gold else {}
-            examples.append(Example(*words.windows(reader, words.sentences()), extras, len(words.starts), words))
+            extras = self.targets(words, record["spans"]) if gold else {}
+            cuts = words.sentences() if self.by_sentence else [0]
+            examples.append(Example(*words.windows(reader, cuts), extras, len(words.starts), words))
         return examples
 
-    def _gold(self, words: Words, spans: Sequence[Record]) -> dict[str, Array]:
+    def targets(self, words: Words, spans: Sequence[Record]) -> dict[str, Array]:
         """A span takes every word that it touches. Of two that overlap, the earlier keeps the words they share."""
         tags, labels = np.full(len(words.starts), OUTSIDE), np.full(len(words.starts), NO_LABEL)
         taken = 0

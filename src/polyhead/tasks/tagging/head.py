@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from functools import partial
 
 from torch import Tensor, nn
 
@@ -15,14 +16,13 @@ class TaggingHead(Head):
         self.output = nn.Linear(width, 3 + len(codec.labels))
         nn.init.normal_(self.output.weight, std=0.02)
         nn.init.zeros_(self.output.bias)
+        self.tag_weights = [1.0, codec.span_weight, codec.span_weight]
 
     def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         logits = self.output(self.dropout(vectors))  # (words, 3 + labels)
         return {"tags": logits[:, :3], "labels": logits[:, 3:]}
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
-        tags, labels = (
-            nn.functional.cross_entropy(outputs[name], inputs[name], ignore_index=NO_LABEL, reduction="sum")
-            for name in ("tags", "labels")
-        )
-        return tags + labels
+        entropy = partial(nn.functional.cross_entropy, ignore_index=NO_LABEL, reduction="sum")
+        tags = entropy(outputs["tags"], inputs["tags"], outputs["tags"].new_tensor(self.tag_weights))
+        return tags + entropy(outputs["labels"], inputs["labels"])

@@ -2,14 +2,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence, Set
 
 from polyhead.data.fields import Record, fold
-from polyhead.tasks.tagging.codec import TaggingCodec
+from polyhead.tasks.codec import Codec
 from polyhead.text.words import word_offsets
 
 
 class TaggingMetrics:
     """A span is right only if both of its character offsets are."""
 
-    def __init__(self, codec: TaggingCodec) -> None:
+    def __init__(self, codec: Codec) -> None:
         pass
 
     def names(self) -> list[str]:

@@ -1,0 +1,22 @@
+# @package _global_
+# Targets from the Darmstadt reviews, and anaphora from GUM and the reviews' own pronouns. Run experiment=gum first.
+defaults:
+  - override /task: opinions
+
+out: checkpoints/darmstadt
+init: checkpoints/gum
+
+data:
+  train: corpus:darmstadt:train
+  extra: [corpus:gum:dev]
+  dev: corpus:darmstadt:dev
+  test: corpus:darmstadt:test
+
+task:
+  span_weight: 3
+
+trainer:
+  epochs: 4
+  batch_size: 1
+  lr: 1e-4
+  head_lr: 5e-4

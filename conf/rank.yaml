@@ -1,0 +1,3 @@
+defaults:
+  - rank_schema
+  - _self_

@@ -1,0 +1,1 @@
+"""Which mentions of a text refer to the same entity or event."""

@@ -1,0 +1,126 @@
+"""The anaphora head's parts: finding a mention's edges, and scoring it against earlier ones."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from polyhead.tasks.anaphora.linking import IMPOSSIBLE
+
+SIDE = 64
+"""A mention takes in fewer words than this on each side of its head."""
+EDGE_SIZE = 32
+NEIGHBOURS = (0, -1, -2, -3, -4, 1, 2, 3)
+"""The words, counted from the head, by which two mentions' wordings are compared."""
+BUCKETS = 24
+GAIN = 8.0
+"""Adam moves a weight by about its rate at each step. A lone weight on a score would be too slow without this."""
+
+
+def bucket(distance: Tensor) -> Tensor:
+    """About two buckets span each doubling."""
+    return (2.2 * distance.clamp(min=0).add(1).log2()).round().long().clamp(max=BUCKETS - 1)
+
+
+def table(rows: int, size: int) -> nn.Embedding:
+    return nn.Embedding(rows, size, _weight=torch.zeros(rows, size))
+
+
+class Edges(nn.Module):
+    """An edge's score is its own, plus that of taking in each word on the way to it."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.queries, self.keys = nn.Linear(size, 4 * EDGE_SIZE), nn.Linear(size, 4 * EDGE_SIZE)
+        self.places = nn.Parameter(torch.zeros(2, SIDE))
+        self.crossing = nn.Parameter(torch.tensor(-0.5))
+
+    def forward(self, heads: Tensor, vectors: Tensor, keys: Tensor, texts: Tensor, sentences: Tensor) -> Tensor:
+        """For these heads among the words -> (heads, 2, SIDE): the logits of each first word, and of each last."""
+        steps = torch.arange(SIDE, device=heads.device)
+        wanted = heads[:, None, None] + torch.stack([-steps, steps])  # (heads, 2, SIDE)
+        places = wanted.clamp(0, len(texts) - 1)
+        by_side = 2 * places + torch.arange(2, device=heads.device)[:, None]
+        near = keys.view(-1, 2 * EDGE_SIZE).index_select(0, by_side.flatten()).view(-1, 2, SIDE, 2, EDGE_SIZE)
+        own, passing = (near * self.queries(vectors[heads]).view(-1, 2, 1, 2, EDGE_SIZE)).sum(4).unbind(3)
+        crosses = sentences[places] != sentences[heads, None, None]
+        logits = own + (passing / 2).cumsum(2) + GAIN * (self.places + self.crossing * crosses)
+        return logits.masked_fill((places != wanted) | (texts[places] != texts[heads, None, None]), IMPOSSIBLE)
+
+
+class Mentions(NamedTuple):
+    """All that the pair scorers know of each candidate."""
+
+    text: Tensor
+    sentence: Tensor
+    clause: Tensor
+    """How many likely events there are up to it."""
+    word: Tensor
+    first: Tensor
+    last: Tensor
+    form: Tensor
+    opening: Tensor
+    """Its first word's form."""
+    stems: Tensor  # (mentions, NEIGHBOURS), with -1 outside the mention
+    direction: Tensor  # (mentions, width): the encoder's vector, at unit length
+    as_anaphor: Tensor  # (mentions, 3, size)
+    as_antecedent: Tensor  # (mentions, 3, size)
+
+
+class RoughScorer(nn.Module):
+    """Cheap enough for every pair within reach."""
+
+    def __init__(self, reach: int) -> None:
+        super().__init__()
+        self.reach = reach
+        self.distances = nn.Parameter(torch.linspace(0, -0.6, BUCKETS))
+        self.likeness = nn.Parameter(torch.tensor([0.3, 0.3]))
+
+    def forward(self, mentions: Mentions, late: slice, early: slice) -> tuple[Tensor, Tensor]:
+        """-> (late, early) each: the scores, and the cosines."""
+        numbers = torch.arange(early.start, late.stop, device=mentions.word.device)
+        apart = numbers[late.start - early.start :, None] - numbers
+        cosines = mentions.direction[late] @ mentions.direction[early].T
+        same_stem = mentions.stems[late, :1] == mentions.stems[early, 0]
+        by_distance = self.distances[bucket(numbers - early.start)].expand_as(apart).gather(1, apart.clamp(min=0))
+        cues = by_distance + self.likeness[0] * same_stem + self.likeness[1] * (cosines - 1)
+        scores = mentions.as_anaphor[late, 0] @ mentions.as_antecedent[early, 0].T / 4 + GAIN * cues
+        barred = (apart < 1) | (apart > self.reach) | (mentions.text[late, None] != mentions.text[early])
+        return scores.masked_fill(barred, IMPOSSIBLE), cosines
+
+
+class FineScorer(nn.Module):
+    """Corrects the rough score of the few best antecedents."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.products = nn.Linear(size, size)
+        self.cues = nn.Linear(12 + 4 * BUCKETS, size, bias=False)
+        self.output = nn.Linear(size, 1)
+
+    def forward(self, mentions: Mentions, late: slice, chosen: Tensor, cosines: Tensor) -> Tensor:
+        """(late, few) antecedents and their cosines -> (late, few)"""
+        mine = mentions.as_anaphor[late, None]
+        theirs = mentions.as_antecedent[:, 1:].index_select(0, chosen.flatten()).unflatten(0, chosen.shape)
+        hidden = mine[:, :, 1] + theirs[:, :, 0] + self.products(mine[:, :, 2] * theirs[:, :, 1])
+        hidden = hidden + self.cues(4 * self._cues(mentions, late, chosen, cosines))
+        return 2 * self.output(hidden.relu()).squeeze(2)
+
+    def _cues(self, m: Mentions, late: slice, chosen: Tensor, cosines: Tensor) -> Tensor:
+        """-> (late, few, cues)"""
+        mine, theirs = m.stems[late, None], m.stems[chosen]
+        equal = (mine[..., None] == theirs[:, :, None]) & (mine[..., None] >= 0)  # (late, few, my words, their words)
+        shared, found = equal.any(3), equal.any(2)
+        my_share, their_share = shared.sum(2) / (mine >= 0).sum(2), found.sum(2) / (theirs >= 0).sum(2)
+        cues = [
+            cosines,
+            *(my_share, their_share, my_share * their_share == 1),
+            *(equal[..., 0, 0], equal[..., 1, 1], shared[..., 0], found[..., 0]),
+            *(m.form[late, None] == m.form[chosen], m.opening[late, None] == m.opening[chosen]),
+            *(m.word[late, None] <= m.last[chosen], m.first[late, None] <= m.word[chosen]),  # one holds the other
+        ]
+        numbers = torch.arange(late.start, late.stop, device=chosen.device)
+        gaps = [place[late, None] - place[chosen] for place in (m.sentence, m.clause, m.word)]
+        gaps.append(numbers[:, None] - chosen)
+        beyond = bucket(torch.stack(gaps, 2))[..., None] > torch.arange(BUCKETS, device=chosen.device)
+        return torch.cat([torch.stack([cue.float() for cue in cues], 2), beyond.flatten(2) / 4], 2)

@@ -1,0 +1,126 @@
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from polyhead.arrays import Array
+from polyhead.data.chains import ENTITY, EVENT, Span
+from polyhead.data.fields import Record
+from polyhead.errors import require
+from polyhead.tasks.anaphora import pronouns
+from polyhead.tasks.anaphora.gold import GoldMention, gold_mentions
+from polyhead.tasks.anaphora.partitions import MEASURES, compare, rates
+from polyhead.tasks.codec import Codec
+from polyhead.tasks.metrics import add_up
+from polyhead.text.words import bare_words
+
+PROTOCOLS = ("conll", "conll_exact", "conll_singletons", "conll_exact_singletons")
+ACCURACIES = ("entity_pronouns", "event_pronouns", "given_event_pronouns", "non_referring")
+
+
+class AnaphoraMetrics:
+    """Unless a name says otherwise, mentions match by their heads, and singletons are left out."""
+
+    def __init__(self, codec: Codec) -> None:
+        pass
+
+    def names(self) -> list[str]:
+        return [*PROTOCOLS, *MEASURES, *ACCURACIES, "pairs_f1"]
+
+    def values(self, records: Sequence[Record], predictions: Sequence[Record]) -> tuple[list[Any], list[Any]]:
+        return [record.get("clusters") for record in records], [prediction["clusters"] for prediction in predictions]
+
+    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, Any]:
+        totals = add_up(map(count, records, predictions))
+        require(totals, "no row has clusters or pairs to score against. Name their column with data.columns.clusters.")
+        return summarise(totals)
+
+
+def summarise(totals: Mapping[str, Array]) -> dict[str, Any]:
+    """A score for which the data has no case is left out."""
+    details: dict[str, Any] = {
+        name: dict(zip(MEASURES, map(rates, totals[name]), strict=True)) for name in PROTOCOLS if name in totals
+    }
+    scores = {name: sum(each[measure]["f1"] for measure in MEASURES[:3]) / 3 for name, each in details.items()}
+    scores |= {measure: each["f1"] for measure, each in details.get("conll", {}).items()}
+    for name in ACCURACIES:
+        if name in totals and totals[name][1]:
+            right, cases = totals[name].tolist()
+            scores[name], details[name] = right / cases, {"right": int(right), "of": int(cases)}
+    if "pairs_f1" in totals:
+        details["pairs_f1"] = rates(totals["pairs_f1"])
+        scores["pairs_f1"] = details["pairs_f1"]["f1"]
+    return scores | {"details": details}
+
+
+def count(record: Record, prediction: Record) -> dict[str, Array]:
+    """One document's counts."""
+    counts = {"pairs_f1": _count_pairs(record["pairs"], prediction)} if record.get("pairs") else {}
+    if record.get("clusters") is None:
+        return counts
+    gold = gold_mentions(record, bare_words(record["text"]))
+    chains = defaultdict(list)
+    for mention in gold:
+        chains[mention.chain].append(mention.span)
+    heads = {(mention["start"], mention["end"]): mention["head"][0] for mention in prediction["mentions"]}
+    clusters = [[(start, end) for start, end in cluster] for cluster in prediction["clusters"]]
+    alone = sorted(heads.keys() - {span for cluster in clusters for span in cluster})
+    for name in PROTOCOLS:
+        key = [chain for chain in chains.values() if len(chain) > 1 or "singletons" in name]
+        response = clusters + [[span] for span in alone if "singletons" in name]
+        wanted = {span for chain in key for span in chain}
+        offered = {span: heads[span] for cluster in response for span in cluster if "exact" not in name}
+        matched = _match([mention for mention in gold if mention.span in wanted], offered)
+        aligned: list[list[Hashable]] = [[matched.get(span, span) for span in cluster] for cluster in response]
+        counts[name] = compare(key, aligned)
+    return counts | _count_pronouns(record["text"], gold, prediction, _match(gold, heads))
+
+
+def _match(gold: Sequence[GoldMention], heads: Mapping[Span, int]) -> dict[Span, Span]:
+    """One to one, from predicted spans to gold ones: the same span or, failing that, the same head."""
+    matched = {mention.span: mention.span for mention in gold if mention.span in heads}
+    free = {head: span for span, head in heads.items() if span not in matched}
+    for mention in gold:
+        place = next((place for place in range(*mention.head) if place in free), None)
+        if mention.span not in heads and place is not None:
+            matched[free.pop(place)] = mention.span
+    return matched
+
+
+def _count_pronouns(
+    text: str, gold: Sequence[GoldMention], prediction: Record, matched: Mapping[Span, Span]
+) -> dict[str, Array]:
+    """A pronoun's kind is that of the mention before it in its chain. Any member of the chain is a right antecedent."""
+    chain_of = {mention.span: mention.chain for mention in gold}
+    found = {span: chain_of[own] for span, own in matched.items()}
+    links = {matched.get(tuple(link["anaphor"])): tuple(link["antecedent"]) for link in prediction["links"]}
+    listed = {(pronoun["start"], pronoun["end"]): pronoun for pronoun in prediction["pronouns"]}
+    counts = {name: np.zeros(2) for name in ACCURACIES}
+    latest: dict[int, GoldMention] = {}
+    for mention in gold:
+        before, latest[mention.chain] = latest.get(mention.chain), mention
+        if before and pronouns.plain(text[slice(*mention.span)]) in pronouns.THIRD_PERSON:
+            is_right = found.get(links.get(mention.span, ())) == mention.chain
+            counts[f"{EVENT if before.kind == EVENT else ENTITY}_pronouns"] += is_right, 1
+            if before.kind == EVENT:
+                guess = listed.get(mention.span, {}).get("if_event")
+                hit = guess and _match([before], {(guess["start"], guess["end"]): guess["head"][0]})
+                counts["given_event_pronouns"] += bool(hit), 1
+    sizes = Counter[int | None](chain_of.values())
+    for span, pronoun in listed.items():
+        if sizes[chain_of.get(span)] < 2 and pronouns.plain(text[slice(*span)]) == "it":
+            counts["non_referring"] += pronoun["kind"] is None, 1
+    return counts
+
+
+def _count_pairs(pairs: Sequence[Record], prediction: Record) -> Array:
+    """GAP's measure. A pair is predicted if one cluster has a head inside each of its spans."""
+    heads = {(mention["start"], mention["end"]): mention["head"][0] for mention in prediction["mentions"]}
+    owners = {heads[start, end]: at for at, cluster in enumerate(prediction["clusters"]) for start, end in cluster}
+    counts = np.zeros(4)
+    for pair in pairs:
+        late, early = ({owners[at] for at in range(*pair[role]) if at in owners} for role in ("anaphor", "antecedent"))
+        is_predicted = bool(late & early)
+        counts += is_predicted and pair["same"], pair["same"], is_predicted and pair["same"], is_predicted
+    return counts

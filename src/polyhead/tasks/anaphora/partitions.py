@@ -1,0 +1,48 @@
+"""MUC, B-cubed, CEAF-e and LEA, as Pradhan et al. (2014) and Moosavi and Strube (2016) define them."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from polyhead.arrays import Array
+
+Clusters = Sequence[Sequence[Hashable]]
+MEASURES = ("muc", "b_cubed", "ceaf_e", "lea")
+
+
+def compare(key: Clusters, response: Clusters) -> Array:
+    """(measures, 4): recall's numerator and denominator, then precision's. Documents' counts add up."""
+    owners = {mention: number for number, cluster in enumerate(response) for mention in cluster}
+    common = Counter((row, owners[one]) for row, cluster in enumerate(key) for one in cluster if one in owners)
+    rows, columns, shared = np.array([(*pair, count) for pair, count in common.items()], int).reshape(-1, 3).T
+    key_sizes, response_sizes = (np.array([len(cluster) for cluster in side], int) for side in (key, response))
+    mine, theirs = key_sizes[rows], response_sizes[columns]
+    aligned = _best_alignment(rows, columns, 2 * shared / (mine + theirs))
+
+    def recall(sizes: Array, own: Array, other: Array) -> list[tuple[float, float]]:
+        # In LEA a singleton has one link, to itself, which only a singleton can match.
+        links = np.where(own == 1, other == 1, shared * (shared - 1) / np.maximum(own - 1, 1))
+        return [
+            ((shared - 1).sum(), (sizes - 1).sum()),
+            ((shared**2 / own).sum(), sizes.sum()),
+            (aligned, len(sizes)),
+            (links.sum(), sizes.sum()),
+        ]
+
+    return np.hstack([recall(key_sizes, mine, theirs), recall(response_sizes, theirs, mine)], dtype=float)
+
+
+def _best_alignment(rows: Array, columns: Array, likeness: Array) -> float:
+    """Only clusters that share a mention take part."""
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (rows, columns))
+    grid = np.zeros((rows.max(initial=-1) + 1, columns.max(initial=-1) + 1))
+    grid[rows, columns] = likeness
+    return float(grid[linear_sum_assignment(grid, maximize=True)].sum())
+
+
+def rates(counts: Array) -> dict[str, float]:
+    """From one measure's four counts."""
+    recall, precision = (float(right / total) if total else 0.0 for right, total in counts.reshape(2, 2))
+    return {"precision": precision, "recall": recall, "f1": 2 * precision * recall / (precision + recall or 1)}

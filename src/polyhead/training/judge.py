@@ -1,0 +1,45 @@
+"""Scoring a run's model on a split, and the metric that chooses among its models."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from polyhead.data.sources import Row
+from polyhead.errors import require, suggest
+from polyhead.evaluation.scoring import Scorer
+from polyhead.serving.predictor import Predictor
+from polyhead.tasks.metrics import merit
+from polyhead.training.splits import Splits
+
+JOINT = "joint"
+
+
+class Judge:
+    """With several heads, the weighted mean of their own metrics chooses. An error, such as RMSE, counts negatively."""
+
+    def __init__(self, heads: Sequence[Splits]) -> None:
+        self.heads = heads
+        self.scorers = {splits.name: Scorer(splits.codec, splits.config.metrics) for splits in heads}
+        for splits in heads:
+            task, known = splits.config.task, self.scorers[splits.name].metrics.names()
+            self.metric = task.metric = task.metric or known[0]
+            require(task.metric in known, f"task.metric cannot be '{task.metric}' here. {suggest(task.metric, known)}")
+        if len(heads) > 1:
+            self.metric = JOINT
+
+    def __call__(self, predictor: Predictor, split: str) -> dict[str, Any]:
+        scores: dict[str, dict[str, Any]] = {splits.name: {} for splits in self.heads}
+        merits = weights = 0.0
+        for splits in self.heads:
+            if split in splits.parts:
+                task, records = splits.config.task, splits.parts[split].to_list()
+                predicted = predictor.only(task.name).stream(Row(record, record) for record in records)
+                scores[task.name] = self.scorers[task.name](records, predicted)
+                merits += task.weight * merit(scores[task.name], task.metric or "")
+                weights += task.weight
+        return ({JOINT: merits / weights} if weights and len(scores) > 1 else {}) | named(scores)
+
+
+def named(by_head: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """One flat table. With several heads, its keys are `head.key`."""
+    prefixes = {head: f"{head}." * (len(by_head) > 1) for head in by_head}
+    return {prefixes[head] + key: value for head, own in by_head.items() for key, value in own.items()}
