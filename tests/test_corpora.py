@@ -177,7 +177,7 @@ def test_a_sentence_from_pairs_stands_in_one_split_only(name, count):
         ("litbank:test", {"text": 10}),
         ("gap:dev", {"text": 454, "pairs": 908}),
         ("darmstadt:all", {"text": 491, "spans": 4427, "pairs": 660}),
-        ("bingliu9_reviews:all", {"spans": 2163, "implied": 78}),
+        ("bingliu9_reviews:all", {"spans": 2163, "implied": 282}),
     ],
 )
 def test_every_document_is_read(source, counts):

@@ -8,15 +8,15 @@ init: checkpoints/gum
 
 data:
   train: corpus:darmstadt:train
-  extra: [corpus:gum:dev]
+  extra: [corpus:gum:train]
   dev: corpus:darmstadt:dev
   test: corpus:darmstadt:test
 
 task:
-  span_weight: 3
+  span_weight: 2
 
 trainer:
-  epochs: 4
+  epochs: 2
   batch_size: 1
-  lr: 1e-4
+  lr: 1.5e-4
   head_lr: 5e-4

@@ -7,7 +7,7 @@ defaults:
 out: checkpoints/gum_best
 
 trainer:
-  epochs: 2.5
+  epochs: 2
   lr: 5e-5
   head_lr: 7e-4
   save_minutes: 15

@@ -15,6 +15,6 @@ task:
   metric: conll_exact_singletons
 
 trainer:
-  epochs: 3
+  epochs: 2
   batch_size: 1
   lr: 2e-4

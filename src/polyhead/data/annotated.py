@@ -88,7 +88,7 @@ def read_bing_liu(lines: Iterable[str]) -> Numbered:
                 spans.append(
                     {"start": place.start(), "end": place.end(), "label": "negative" if sign[1] == "-" else "positive"}
                 )
-            elif words and "[p]" in flags:  # named only by a pronoun
+            elif words and not place and "[u]" not in flags:  # named by a pronoun, though [p] often fails to say so
                 implied.append({"start": 0, "end": len(text), "label": target.strip()})
         if text.strip():
             yield number, {"text": text, "spans": spans} | ({"implied": implied} if implied else {})

@@ -13,7 +13,7 @@ from polyhead.text.words import Words
 KINDS = (None, ENTITY, EVENT)
 NO_CHAIN, UNKNOWN = -1, -2
 RARE_WEIGHT = 3
-"""For the cases that data has few of: links to events, an "it" that is no mention, and single pairs."""
+"""For the cases that data has few of: links to events, and an "it" that is no mention."""
 _AFTER_HEAD = frozenset("of in on at to for from with by about who whom whose which that where , ( ; :".split())  # noqa: SIM905
 _CONJUNCTIONS = frozenset(("and", "or", "&", "और", "व", "तथा", "एवं", "या"))
 
@@ -88,11 +88,11 @@ def targets(record: Record, words: Words) -> dict[str, Array]:
 def _mark_pairs(gold: dict[str, Array], pairs: list[Record], words: Words) -> None:
     """Only the pairs' anaphors are asked about. Any repeat of the antecedent's head is as right as it is.
 
-    Nothing is known of the other pronouns, so they are neither right nor wrong as antecedents.
+    Nothing is known of other third-person pronouns, so they are neither right nor wrong as antecedents.
     """
     forms = _forms(words)
     spelled, chains = np.array(forms), gold["chains"]
-    chains[np.isin(spelled, list(pronouns.ALL))] = UNKNOWN
+    chains[np.isin(spelled, list(pronouns.THIRD_PERSON))] = UNKNOWN
     for pair in sorted(pairs, key=lambda pair: not pair["same"]):
         anaphor, antecedent = (_stand_in(words, forms, pair[role], None, set()) for role in ("anaphor", "antecedent"))
         if anaphor is None or antecedent is None:
@@ -102,4 +102,4 @@ def _mark_pairs(gold: dict[str, Array], pairs: list[Record], words: Words) -> No
             continue
         repeats = np.flatnonzero(spelled == forms[antecedent])
         chains[repeats] = chains[anaphor] = repeats[0]
-        gold["weights"][max(anaphor, repeats[0])] = RARE_WEIGHT
+        gold["weights"][max(anaphor, repeats[0])] = 1

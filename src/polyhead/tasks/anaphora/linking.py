@@ -54,6 +54,8 @@ def resolve(words: Words, candidates: Candidates) -> Record:
     for index in found:
         clusters[chains[index]].append(spans[index])
 
+    forms = [pronouns.plain(words.text[start:end]) for start, end in head_spans]
+
     def mention(index: int) -> Record:
         return {"start": spans[index][0], "end": spans[index][1], "head": head_spans[index], "kind": kinds[index]}
 
@@ -64,11 +66,10 @@ def resolve(words: Words, candidates: Candidates) -> Record:
         return {
             "start": head_spans[index][0],
             "end": head_spans[index][1],
-            "kind": referents[index] if len(clusters.get(chains[index], ())) > 1 else None,
+            "kind": referents[index] if forms[index] != "it" or len(clusters.get(chains[index], ())) > 1 else None,
             "if_event": mention(earlier[events[scores[events].argmax()]]) if len(events) else None,
         }
 
-    forms = [pronouns.plain(words.text[start:end]) for start, end in head_spans]
     return {
         "clusters": distinct(cluster for cluster in clusters.values() if len(cluster) > 1),
         "links": [
