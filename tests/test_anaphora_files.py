@@ -118,8 +118,9 @@ def test_conllu_is_cut_into_documents(tmp_path):
     assert [row.given["id"] for row in read(tmp_path, "a.conllu", CONLLU)] == ["one", "two"]
 
 
-def test_gap_gives_pairs_and_no_clusters(tmp_path):
-    [row] = read(tmp_path, "gap.tsv", GAP)
+@pytest.mark.parametrize("content", [GAP, GAP.replace("-offset", " Offset")], ids=["published", "retyped"])
+def test_gap_gives_pairs_and_no_clusters(tmp_path, content):
+    [row] = read(tmp_path, "gap.tsv", content)
     assert "clusters" not in row.record
     assert row.record["pairs"] == [
         {"anaphor": [14, 17], "antecedent": [1, 4], "same": False},

@@ -1,10 +1,11 @@
 """Gold anaphora: clusters of spans, the mentions' heads and kinds, and single pairs."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from polyhead.data.fields import Field, Record, as_string, fold
+from polyhead.data.fields import Field, Record, as_string, as_text, fold
 from polyhead.data.spans import as_list, as_offsets, trimmed
 from polyhead.errors import PolyheadError, require
 
@@ -121,15 +122,16 @@ def document(text: str, mentions: Iterable[Mention]) -> Record:
 
 def from_gap(row: Mapping[str, Any]) -> Record:
     """A row of GAP with its two candidates as pairs. Any other row comes back as it is."""
-    cells = {fold(name): as_string(value).strip() for name, value in row.items() if not isinstance(value, list | dict)}
+    cells = {re.sub("[_ ]", "-", fold(name)): value for name, value in row.items()}
     if not cells.keys() >= {"pronoun", "pronoun-offset", "a", "a-offset", "a-coref", "b", "b-offset", "b-coref"}:
         return dict(row)
 
     def span(name: str) -> list[int]:
-        start, _ = as_offsets(cells[f"{name}-offset"], 0)
-        text = next((as_string(value) for column, value in row.items() if fold(column) == "text"), "")
-        require(text.startswith(cells[name], start), f"the text does not have '{cells[name]}' at {start}.")
-        return [start, start + len(cells[name])]
+        words, offset = as_string(cells[name]).strip(), as_text(cells[f"{name}-offset"])
+        require(re.fullmatch(r"\d{1,9}(\.0)?", offset), f"{name}-offset is a whole number from 0, not '{offset[:40]}'.")
+        start = int(float(offset))
+        require(as_string(cells.get("text")).startswith(words, start), f"the text does not have '{words}' at {start}.")
+        return [start, start + len(words)]
 
     answers = {name: fold(cells[f"{name}-coref"]) for name in "ab"}
     require(set(answers.values()) <= {"true", "false"}, "A-coref and B-coref are TRUE or FALSE.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from polyhead.data.chains import ENTITY, EVENT, Mention, Span, document
 from polyhead.data.fields import Record
@@ -86,11 +86,14 @@ def _chained(words: Sequence[_Word]) -> list[Mention]:
 
 def _referred(words: Sequence[_Word]) -> list[Mention]:
     """From `ref=`, which names a pronoun's antecedent: a chunk or a word."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     named: dict[tuple[str, str], list[_Word]] = {}
     for word in words:
         for name in {*word.chunks, word.features.get("name", "")}:
             named.setdefault((word.sentence, name.lower()), []).append(word)
     found: dict[Span, Mention] = {}
+    chains = DisjointSet()
     for word in words:
         if not (reference := _REFERENCE.match(word.features.get("ref", ""))):
             continue
@@ -99,10 +102,11 @@ def _referred(words: Sequence[_Word]) -> list[Mention]:
         while len(chunk) > 1 and chunk[-1].tag in ("PSP", "RP", "SYM"):
             chunk = chunk[:-1]
         head = next((one for one in chunk if one.tag == "VM"), chunk[-1])
-        antecedent = found.setdefault(head.span, _mention(str(head.span), chunk, head))
+        antecedent = found.setdefault(head.span, _mention("", chunk, head))
         if word.features.get("reftype", "").lower() == "e" and head.tag != "PRP":
             antecedent.kind = EVENT
-        old = found.setdefault(word.span, _mention(antecedent.chain, [word], word)).chain
-        for mention in found.values() if old != antecedent.chain else ():
-            mention.chain = antecedent.chain if mention.chain == old else mention.chain
-    return list(found.values())
+        found.setdefault(word.span, _mention("", [word], word))
+        chains.add(head.span)
+        chains.add(word.span)
+        chains.merge(head.span, word.span)
+    return [replace(mention, chain=str(chains[span])) for span, mention in found.items()]

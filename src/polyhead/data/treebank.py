@@ -138,7 +138,9 @@ def write_document(number: int, row: Record) -> str:
     if not sentences:
         return ""
     laid, words = _laid_out(sentences)
-    if laid != text:  # only spacing differs, so the words correspond
+    if row.get(SOURCE):
+        require(laid == text, f"document {number}: its text is not that of its field '{SOURCE}'. Remove that field.")
+    else:
         words = [w._replace(start=s, end=e) for w, s, e in zip(words, *word_offsets(text), strict=True)]
     for word, cell in zip(words, _brackets(words, predicted, f"d{number}e"), strict=True):
         stale = ("Entity", "Bridge", "SplitAnte")
@@ -158,7 +160,7 @@ def _split(text: str) -> list[TokenList]:
     for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
         if index in firsts:
             sentences.append(TokenList())
-        token = Token(id=len(sentences[-1]) + 1, form=" ".join(text[start:end].split()))
+        token = Token(id=len(sentences[-1]) + 1, form=" ".join(text[start:end].split()) or "_")
         token.update(dict.fromkeys(("lemma", "upos", "xpos", "feats", "head", "deprel", "deps")))
         token["misc"] = "SpaceAfter=No" if text[end : end + 1].strip() else "_"
         sentences[-1].append(token)

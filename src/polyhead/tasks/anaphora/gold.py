@@ -91,8 +91,8 @@ def _mark_pairs(gold: dict[str, Array], pairs: list[Record], words: Words) -> No
     Nothing is known of other third-person pronouns, so they are neither right nor wrong as antecedents.
     """
     forms = _forms(words)
-    spelled, chains = np.array(forms), gold["chains"]
-    chains[np.isin(spelled, list(pronouns.THIRD_PERSON))] = UNKNOWN
+    spelled, chains = np.array(forms, object), gold["chains"]
+    chains[np.array([form in pronouns.THIRD_PERSON for form in forms], bool)] = UNKNOWN
     for pair in sorted(pairs, key=lambda pair: not pair["same"]):
         anaphor, antecedent = (_stand_in(words, forms, pair[role], None, set()) for role in ("anaphor", "antecedent"))
         if anaphor is None or antecedent is None:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from polyhead.arrays import Array
 
@@ -35,11 +36,13 @@ def compare(key: Clusters, response: Clusters) -> Array:
 
 
 def _best_alignment(rows: Array, columns: Array, likeness: Array) -> float:
-    """Only clusters that share a mention take part."""
-    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (rows, columns))
-    grid = np.zeros((rows.max(initial=-1) + 1, columns.max(initial=-1) + 1))
-    grid[rows, columns] = likeness
-    return float(grid[linear_sum_assignment(grid, maximize=True)].sum())
+    """Each row also gets a column of its own, at no likeness, so that every row can be matched."""
+    if not len(rows):
+        return 0.0
+    spare = np.arange(rows.max() + 1)
+    places = np.append(rows, spare).astype(np.int32), np.append(columns, columns.max() + 1 + spare).astype(np.int32)
+    weights = coo_array((np.append(likeness + 1, np.ones(len(spare))), places)).tocsr()  # a zero would be no edge
+    return float(weights[min_weight_full_bipartite_matching(weights, maximize=True)].sum() - len(spare))
 
 
 def rates(counts: Array) -> dict[str, float]:
