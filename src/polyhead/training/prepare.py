@@ -18,6 +18,7 @@ from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor
 from polyhead.tasks.codec import Codec
 from polyhead.text.tokenizer import Tokenizer
+from polyhead.training.judge import named
 from polyhead.training.loop import Loop
 from polyhead.training.splits import Splits
 
@@ -40,14 +41,12 @@ def prepare(
     codecs = {splits.name: splits.codec for splits in heads}
     model, tokenizer, origin = _build(config, codecs)
     examples = {}
-    columns: dict[str, str] = {}
     for splits in heads:
         unknown = 0.0 if quiet else _check_language(config, splits, tokenizer)
         examples[splits.name] = splits.examples(tokenizer, helper)
-        prefix = f"{splits.name}." * (len(heads) > 1)
-        columns |= {prefix + field: column for field, column in splits.config.data.columns.items()}
         if not quiet:
             log.info("%s%s", f"{splits.name}:\n" * (len(heads) > 1), splits.summary(examples[splits.name], unknown))
+    columns = named({splits.name: splits.config.data.columns for splits in heads})
     manifest = Manifest(describe(model.encoder), tokenizer, codecs, columns)
     weights = {splits.name: splits.config.task.weight for splits in heads}
     loop = Loop(model, examples, config.trainer, config.seed, accelerator, weights)

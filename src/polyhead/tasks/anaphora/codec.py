@@ -82,6 +82,11 @@ class AnaphoraCodec(Codec):
         return zlib.crc32(plain.encode()), zlib.crc32(stem.encode()), shape, self.pronoun_ids.get(plain, 0)
 
     def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
+        pairs = zip(examples, self.chains(examples, outputs), strict=True)
+        return [found | {"resolved": rewrite(example.notes.text, found)} for example, found in pairs]
+
+    def chains(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
+        """The predictions, without the rewritten text."""
         predictions, first_word = [], 0
         for example in examples:
             start, stop = outputs["kept"].searchsorted([first_word, first_word + len(example.reads)])
@@ -93,8 +98,7 @@ class AnaphoraCodec(Codec):
                 antecedents=outputs["antecedents"][start:stop] - start,
                 scores=outputs["scores"][start:stop],
             )
-            prediction = resolve(example.notes, candidates)
-            predictions.append(prediction | {"resolved": rewrite(example.notes.text, prediction)})
+            predictions.append(resolve(example.notes, candidates))
             first_word += len(example.reads)
         return predictions
 

@@ -56,14 +56,14 @@ def summarise(totals: Mapping[str, Array]) -> dict[str, Any]:
 
 def count(record: Record, prediction: Record) -> dict[str, Array]:
     """One document's counts."""
-    counts = {"pairs_f1": _count_pairs(record["pairs"], prediction)} if record.get("pairs") else {}
+    heads = {(mention["start"], mention["end"]): mention["head"][0] for mention in prediction["mentions"]}
+    counts = {"pairs_f1": _count_pairs(record["pairs"], prediction, heads)} if record.get("pairs") else {}
     if record.get("clusters") is None:
         return counts
     gold = gold_mentions(record, bare_words(record["text"]))
     chains = defaultdict(list)
     for mention in gold:
         chains[mention.chain].append(mention.span)
-    heads = {(mention["start"], mention["end"]): mention["head"][0] for mention in prediction["mentions"]}
     clusters = [[(start, end) for start, end in cluster] for cluster in prediction["clusters"]]
     alone = sorted(heads.keys() - {span for cluster in clusters for span in cluster})
     for name in PROTOCOLS:
@@ -114,9 +114,8 @@ def _count_pronouns(
     return counts
 
 
-def _count_pairs(pairs: Sequence[Record], prediction: Record) -> Array:
+def _count_pairs(pairs: Sequence[Record], prediction: Record, heads: Mapping[Span, int]) -> Array:
     """GAP's measure. A pair is predicted if one cluster has a head inside each of its spans."""
-    heads = {(mention["start"], mention["end"]): mention["head"][0] for mention in prediction["mentions"]}
     owners = {heads[start, end]: at for at, cluster in enumerate(prediction["clusters"]) for start, end in cluster}
     counts = np.zeros(4)
     for pair in pairs:

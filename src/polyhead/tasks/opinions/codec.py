@@ -65,7 +65,7 @@ class OpinionsCodec(Codec):
 
     def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
         predictions = self.tagger.decode(examples, outputs)
-        for example, found, chains in zip(examples, predictions, self.resolver.decode(examples, outputs), strict=True):
+        for example, found, chains in zip(examples, predictions, self.resolver.chains(examples, outputs), strict=True):
             text = example.notes.text
             names = referents(text, chains["clusters"])
             for span in found["spans"]:
