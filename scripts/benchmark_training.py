@@ -9,10 +9,11 @@ transformers' own head for tokens or for sequences, which does less work than th
 """
 
 import argparse
+import multiprocessing
 import tempfile
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from turns import Turns, race, report
@@ -22,15 +23,48 @@ from polyhead.config.compose import compose
 from polyhead.config.schema import TrainConfig
 from polyhead.training.splits import Splits
 
-TURN_STEPS = 5
-TUNED = {"bf16": True, "train_sampling_strategy": "group_by_length", "optim": "adamw_torch_fused"}
-# The Trainer's arguments, then the attention kernel, and whether it gets Polyhead's allocator setting.
-PEERS: dict[str, tuple[dict[str, Any], str | None, bool]] = {
-    "default": ({}, None, False),
-    "tuned": (TUNED, "sdpa", False),
-    "tuned+eager+malloc": (TUNED, "eager", True),
-    "tuned+compile+malloc": (TUNED | {"torch_compile": True}, "eager", True),
+TUNED = {
+    "bf16": True,
+    "train_sampling_strategy": "group_by_length",
+    "optim": "adamw_torch_fused",
+    "logging_nan_inf_filter": False,  # which would wait for a GPU at each step
 }
+COMPILED = TUNED | {"torch_compile": True}
+
+
+class Peer(NamedTuple):
+    arguments: dict[str, Any]
+    attention: str | None = None
+    malloc: bool = False
+    """Whether it gets Polyhead's allocator setting."""
+    pad_to: int | None = None
+
+
+PEERS = {
+    "default": Peer({}),
+    "tuned": Peer(TUNED, "sdpa"),
+    "tuned+eager+malloc": Peer(TUNED, "eager", True),
+    "tuned+compile+malloc": Peer(COMPILED, "eager", True),
+    "tuned+compile": Peer(COMPILED, "sdpa", pad_to=8),
+    "tuned+graphs": Peer(COMPILED | {"torch_compile_mode": "reduce-overhead"}, "sdpa", pad_to=16),
+}
+
+
+class Course(NamedTuple):
+    steps: int | None
+    """In all. Without it, the whole recipe runs and is scored."""
+    turn: int = 5
+    lead_in: int = 0
+    """Steps that all contestants take at once, before the turns."""
+
+    def mark(self, step: int, batch_size: int, turns: Turns) -> None:
+        """Call before the first step, and after each."""
+        import torch
+
+        if step >= self.lead_in and step % self.turn == 0:
+            if torch.cuda.is_initialized():
+                torch.cuda.synchronize()
+            turns.start() if step == self.lead_in else turns.done(self.turn * batch_size)
 
 
 def stock_row(example: Example) -> dict[str, Any]:
@@ -44,25 +78,23 @@ def stock_row(example: Example) -> dict[str, Any]:
     return {"input_ids": ids.tolist(), "labels": labels[: len(ids)].tolist()}
 
 
-def run_polyhead(config: TrainConfig, steps: int | None, turns: Turns) -> float | None:
+def run_polyhead(config: TrainConfig, course: Course, turns: Turns) -> float | None:
     from polyhead.evaluation.scoring import Scorer
     from polyhead.modeling.runtime import predictor_of
     from polyhead.training.prepare import prepare
 
     splits = Splits.read(config)
     loop, manifest = prepare(config, [splits])
-    turns.start()
-    for step in islice(loop.steps(), steps):
-        if step.number % TURN_STEPS == 0:
-            float(step.loss)  # waits for a GPU
-            turns.done(TURN_STEPS * config.trainer.batch_size)
-    if steps:
+    course.mark(0, loop.batch_size, turns)
+    for step in islice(loop.steps(), course.steps):
+        course.mark(step.number, loop.batch_size, turns)
+    if course.steps:
         return None
     dev = splits.parts["dev"].to_list()
     return Scorer(splits.codec)(dev, predictor_of(loop.model, manifest).predict(dev))[config.task.metric]
 
 
-def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns) -> float | None:
+def run_trainer(peer: str, config: TrainConfig, course: Course, turns: Turns) -> float | None:
     import torch
     import transformers
 
@@ -71,37 +103,38 @@ def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns)
     from polyhead.text.tokenizer import Tokenizer
     from polyhead.training.defaults import fill_defaults
 
-    arguments, attention, malloc = PEERS[peer]
+    arguments, attention, malloc, pad_to = PEERS[peer]
     device = choose_device(config.trainer.device)
     if arguments.get("bf16"):
         arguments = arguments | {"bf16": choose_dtype(config.trainer.precision, device) == torch.bfloat16}
+    if arguments and device.type == "cuda":
+        multiprocessing.set_start_method("fork", force=True)
+        arguments = arguments | {"dataloader_num_workers": 1, "dataloader_persistent_workers": True}
     if malloc:
         keep_freed_memory()
     splits, recipe = Splits.read(config), config.trainer
     transformers.set_seed(config.seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(config.encoder.name)
     reader = Tokenizer(tokenizer.backend_tokenizer, config.encoder.window, 0, tokenizer.cls_token_id, None)
-    train = [stock_row(example) for example in splits.examples(reader, None, config.seed) if example.windows]
+    examples = [example for example in splits.examples(reader, None) if example.windows]
+    train = list(map(stock_row, examples))
     labels = len(getattr(splits.codec, "labels", [])) or 1
     if isinstance(train[0]["labels"], list):
         architecture, labels = transformers.AutoModelForTokenClassification, 1 + 2 * labels
-        collator = transformers.DataCollatorForTokenClassification(tokenizer)
+        collator = transformers.DataCollatorForTokenClassification(tokenizer, pad_to_multiple_of=pad_to)
     else:
         architecture = transformers.AutoModelForSequenceClassification
-        collator = transformers.DataCollatorWithPadding(tokenizer)
+        collator = transformers.DataCollatorWithPadding(tokenizer, pad_to_multiple_of=pad_to)
     model = architecture.from_pretrained(config.encoder.name, num_labels=labels, attn_implementation=attention)
-    fill_defaults(recipe, len(train), model.config)
+    fill_defaults(recipe, [example.size for example in examples], model.config)
 
     class TakeTurns(transformers.TrainerCallback):
         def on_train_begin(self, *_: Any, **__: Any) -> None:
-            turns.start()
+            course.mark(0, recipe.batch_size, turns)
 
         def on_step_end(self, _: Any, state: Any, control: Any, **__: Any) -> None:
-            if state.global_step % TURN_STEPS == 0:
-                if device.type == "cuda":
-                    torch.cuda.synchronize()
-                turns.done(TURN_STEPS * recipe.batch_size)
-            control.should_training_stop |= state.global_step == steps
+            course.mark(state.global_step, recipe.batch_size, turns)
+            control.should_training_stop |= state.global_step == course.steps
 
     with tempfile.TemporaryDirectory() as scratch:
         settings = transformers.TrainingArguments(
@@ -123,7 +156,7 @@ def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns)
         trainer = transformers.Trainer(model, settings, collator, train, callbacks=[TakeTurns()])
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
-        if steps:
+        if course.steps:
             return None
         dev = splits.parts["dev"].to_list()
         output = trainer.predict([stock_row(example) for example in splits.codec.encode(dev, reader, gold=True)])
@@ -133,7 +166,7 @@ def run_trainer(peer: str, config: TrainConfig, steps: int | None, turns: Turns)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("settings", nargs="*", help="overrides; the default experiment is semeval2013")
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS)[:4])
     # The Trainer sorts 50 steps' examples at a time, so only a multiple of 50 gives it a fair mix of lengths.
     parser.add_argument("--steps", type=int, help="timed steps, a multiple of 50 (default: a whole semeval2013 run)")
     parser.add_argument("--warm-up", type=int, default=0, help="untimed steps before them, a multiple of 5")
@@ -144,13 +177,13 @@ def main() -> None:
     base = ["trainer.epochs=100"] if other else ["experiment=semeval2013", "task.class_weights=null"]
     config = compose(TrainConfig, [*base, *options.settings])
     total = options.steps and options.warm_up + options.steps
-    contestants = {"polyhead": partial(run_polyhead, config, total)}
+    contestants = {"polyhead": partial(run_polyhead, config, Course(total))}
     for peer in options.peers:
         # The default Trainer does not sort, and is slow enough for a few turns to measure it.
         steps = options.warm_up + 15 if total and peer == "default" else total
-        contestants[f"Trainer, {peer}"] = partial(run_trainer, peer, config, steps)
+        contestants[f"Trainer, {peer}"] = partial(run_trainer, peer, config, Course(steps))
     print(f"{config.encoder.name}, {config.trainer.batch_size} examples a step, seed {config.seed}")
-    report(race(contestants), options.warm_up // TURN_STEPS)
+    report(race(contestants), options.warm_up // Course(total).turn)
 
 
 if __name__ == "__main__":

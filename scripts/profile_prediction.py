@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1000)
     options = parser.parse_args()
     predictor = polyhead.load(options.checkpoint, device="cpu")
-    model, (name, codec) = predictor.infer.__self__, sole_head(predictor.manifest)
+    model, (_, codec) = predictor.infer.__self__, sole_head(predictor.manifest)
     rows = sources.read(options.source, columns_for(predictor.manifest, {}, gold=False))
     inputs = [row.given for row in islice(rows, options.rows)]
     predictor.predict(inputs)  # warm-up
@@ -38,7 +38,7 @@ def main() -> None:
         return call
 
     model.encoder.forward = timed("encoder", model.encoder.forward)
-    model.heads[name].forward = timed("head", model.heads[name].forward)
+    codec.flow = timed("head", codec.flow)
     codec.encode, codec.decode = timed("encoding", codec.encode), timed("decoding", codec.decode)
     timed("all", predictor.predict)(inputs)
     shares = ", ".join(f"{part} {seconds[part] / seconds['encoder']:.1%}" for part in ("head", "decoding", "encoding"))

@@ -4,6 +4,7 @@ Each lives in its own process, for its own peak memory, and they take short turn
 speed drifts therefore slows all of them alike.
 """
 
+import math
 import multiprocessing
 import os
 import resource
@@ -41,6 +42,8 @@ class Result:
 
     def rate(self, skip: int) -> float:
         """Examples a second, after `skip` turns of warm-up."""
+        if not self.turns:
+            return math.nan
         examples, seconds = zip(*self.turns[skip:], strict=True)
         return sum(examples) / sum(seconds)
 
@@ -54,9 +57,19 @@ def _play(contestant: Contestant, pipe: Connection) -> None:
     pipe.send({"score": score, "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024})
 
 
-def race(contestants: Mapping[str, Contestant]) -> dict[str, Result]:
+def _hear(pipe: Connection, order: str | None = None) -> Any:
+    """A contestant that has died, and shown its error, counts as finished."""
+    try:
+        if order:
+            pipe.send(order)
+        return pipe.recv()
+    except (EOFError, ConnectionError):
+        return {"turns": []}
+
+
+def race(contestants: Mapping[Any, Contestant]) -> dict[Any, Result]:
     context = multiprocessing.get_context("spawn")
-    playing: dict[str, tuple[Any, Connection]] = {}
+    playing: dict[Any, tuple[Any, Connection]] = {}
     for name, contestant in contestants.items():
         ours, theirs = context.Pipe()
         process = context.Process(target=_play, args=(contestant, theirs))
@@ -64,12 +77,11 @@ def race(contestants: Mapping[str, Contestant]) -> dict[str, Result]:
         theirs.close()
         playing[name] = process, ours
     for _, pipe in playing.values():
-        pipe.recv()
+        _hear(pipe)
     results = {name: Result() for name in contestants}
     while playing:
         for name, (process, pipe) in list(playing.items()):
-            pipe.send("go")
-            message = pipe.recv()
+            message = _hear(pipe, "go")
             if isinstance(message, dict):
                 vars(results[name]).update(message)
                 process.join()

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from conftest import assert_close, failure, toy_stories, train, write_jsonl
 import polyhead
 from polyhead.cli import main
 from polyhead.data.treebank import read_documents
-from polyhead.tasks.anaphora import head
+from polyhead.modeling.model import Model
 from polyhead.tasks.anaphora.gold import NO_CHAIN, UNKNOWN, gold_mentions, targets
 from polyhead.tasks.anaphora.linking import IMPOSSIBLE, Candidates, resolve
 from polyhead.tasks.anaphora.rewriting import rewrite
@@ -44,7 +45,8 @@ def test_a_chain_crosses_windows_and_blocks(model, monkeypatch):
     widest = max(whole["clusters"], key=lambda cluster: cluster[-1][0] - cluster[0][0])
     assert len(text[widest[0][0] : widest[-1][0]].split()) > 2 * model.manifest.tokenizer.window
     assert len(whole["mentions"]) > 7 * 10
-    monkeypatch.setattr(head, "BLOCK", 7)
+    stages = Model.stages
+    monkeypatch.setattr(Model, "stages", lambda *given: replace(stages(*given), block=7))
     assert_close(model.predict(text)["prediction"], whole)
 
 

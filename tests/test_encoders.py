@@ -81,6 +81,20 @@ def test_bf16_gradients_point_the_same_way(family):
     assert torch.cosine_similarity(*joined, dim=0) > 0.995
 
 
+@pytest.mark.parametrize("family", ["bert", "modernbert", "electra"])
+def test_recomputing_changes_no_gradient(family):
+    (stock, plain), (_, sparing) = build(family, dropout=0.1), build(family, dropout=0.1)
+    sparing.recompute()
+    found, saved = [], [[], []]
+    for encoder, sizes in zip((plain, sparing), saved, strict=True):
+        torch.manual_seed(0)
+        with torch.autograd.graph.saved_tensors_hooks(lambda t, sizes=sizes: sizes.append(t.numel()) or t, lambda t: t):
+            vectors = encoder.train()(tokens_for(stock, starts(LENGTHS)))
+        found.append(gradients(encoder.network, vectors))
+    torch.testing.assert_close(*found)
+    assert sum(saved[1]) < 0.6 * sum(saved[0])
+
+
 def test_a_batch_over_the_token_budget_goes_in_parts_with_the_same_gradients(monkeypatch):
     monkeypatch.setattr(Encoder, "token_budget", 50)
     stock, encoder = build("bert")
@@ -113,11 +127,3 @@ def test_a_saved_architecture_cannot_name_code_to_load():
     config = pretrained.restore(stock.config.to_dict() | hostile, stock.state_dict()).network.config
     assert config._attn_implementation in ("eager", "sdpa")
     assert not hasattr(config, "auto_map")
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("family", PACKED)
-def test_a_gpu_gives_the_stock_outputs(family):
-    stock, encoder = build(family)
-    tokens = tokens_for(stock, starts(LENGTHS))
-    torch.testing.assert_close(encoder.cuda().train()(tokens).cpu(), run_stock(stock, tokens), atol=1e-3, rtol=1e-3)

@@ -49,7 +49,9 @@ def test_steps_equal_stock_adamw_with_clipping_on_the_stock_model(encoder):
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda done: 1 - done / 3)
     batch = Batch.of([example for _, example in loop.examples])
     for step in loop.steps():
-        logits = stock.heads["a"](stock.encoder(batch.tokens), {"read_counts": torch.ones(8, dtype=int)})["logits"]
+        logits = stock.heads["a"]({"vectors": stock.encoder(batch.tokens), "read_counts": torch.ones(8, dtype=int)})[
+            "logits"
+        ]
         weights = torch.tensor(CODEC.class_weights)
         loss = torch.nn.functional.cross_entropy(logits, torch.tensor(batch.inputs["label"]), weights)
         loss.backward()

@@ -30,6 +30,8 @@ class Example:
     """This example's share of the count that a step's summed loss is divided by."""
     notes: Any = None
     """What the codec needs to decode the outputs, such as offsets. The model never sees it."""
+    pointers: dict[str, Array] = field(default_factory=dict)
+    """Inputs that are places in `reads`. A batch shifts them to be places in its own."""
 
     @property
     def size(self) -> int:
@@ -60,7 +62,8 @@ class Batch:
 
     tokens: Tokens
     inputs: dict[str, Array]
-    """The examples' extras; `read_counts`, how many vectors each example reads; and `reads`, which ones."""
+    """The examples' extras and pointers; `read_counts`, how many vectors each example reads; `reads`, which ones;
+    and `steps`, the numbers below the largest count."""
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> Self:
@@ -93,7 +96,10 @@ class Batch:
         for head, own in by_head.items():
             counts = np.array([len(example.reads) for example in own])
             extras = {name: np.concatenate([example.extras[name] for example in own]) for name in own[0].extras}
-            batches[head] = cls(tokens, {"read_counts": counts, "reads": reads[done : done + counts.sum()], **extras})
+            for name in own[0].pointers:
+                extras[name] = np.concatenate([e.pointers[name] + s for e, s in zip(own, starts(counts), strict=True)])
+            extras |= {"read_counts": counts, "steps": np.arange(counts.max())}
+            batches[head] = cls(tokens, {"reads": reads[done : done + counts.sum()], **extras})
             done += counts.sum()
         return batches
 

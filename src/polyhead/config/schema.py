@@ -19,6 +19,7 @@ class Precision(StrEnum):
     auto = "auto"
     fp32 = "fp32"
     bf16 = "bf16"
+    fp16 = "fp16"
 
 
 @dataclass
@@ -103,6 +104,7 @@ class TrainerConfig:
     save_minutes: float = 5
     device: Device = Device.auto
     precision: Precision = Precision.auto
+    recompute: bool = False
 
     def __post_init__(self) -> None:
         given = {name: value for name, value in vars(self).items() if value is not None}

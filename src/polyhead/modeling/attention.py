@@ -4,7 +4,8 @@ Every other layer works token by token and needs no padding. For attention alone
 regrouped into blocks, in the same copy that puts the heads first.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -18,23 +19,29 @@ from polyhead.modeling.layout import EMPTY
 PACKED = "polyhead_packed"
 
 
-class Attention:
+class Attention(Protocol):
+    def __call__(self, qkv: Tensor, dropout: float, reach: int | None = None) -> Tensor:
+        """(tokens, 3 * heads * size) -> (tokens, heads * size). Only tokens nearer than `reach` see each other."""
+
+
+class BlockAttention:
     """Built once for a batch, and called by each layer. The last window must be filler that nothing reads."""
 
-    def __init__(self, lengths: Array, blocks: list[Array], heads: int, dtype: torch.dtype, device: torch.device):
+    def __init__(
+        self, lengths: Array, blocks: list[Array], heads: int, dtype: torch.dtype, tensor: Callable[[Array], Tensor]
+    ) -> None:
         self.heads = heads
         owners = np.append(np.arange(len(lengths)).repeat(lengths), EMPTY)  # (tokens + 1,)
         self.masks = []
         for block in blocks:
-            owner = torch.as_tensor(owners[block], device=device)  # (rows, width)
+            owner = tensor(owners[block])  # (rows, width)
             apart = owner[:, :, None] != owner[:, None, :]
             mask = torch.zeros_like(apart, dtype=dtype).masked_fill_(apart, -torch.inf)
             self.masks.append(mask.repeat_interleave(heads, 0))  # (rows * heads, width, width)
-        self.inward = _orders(blocks, int(lengths.sum()), 3, heads, device)
-        self.outward = _orders(blocks, int(lengths.sum()), 1, heads, device)[::-1]
+        self.inward = list(map(tensor, _orders(blocks, int(lengths.sum()), 3, heads)))
+        self.outward = list(map(tensor, _orders(blocks, int(lengths.sum()), 1, heads)))[::-1]
 
     def __call__(self, qkv: Tensor, dropout: float, reach: int | None = None) -> Tensor:
-        """(tokens, 3 * heads * size) -> (tokens, heads * size). Only tokens nearer than `reach` see each other."""
         size = qkv.shape[1] // (3 * self.heads)
         vectors = _Regroup.apply(qkv.view(-1, size), *self.inward)
         sizes = [3 * mask.shape[0] * mask.shape[1] for mask in self.masks]
@@ -57,14 +64,14 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: fl
     return drop(weights, dropout).bmm(value)
 
 
-def _orders(blocks: list[Array], tokens: int, parts: int, heads: int, device: torch.device) -> tuple[Tensor, Tensor]:
+def _orders(blocks: list[Array], tokens: int, parts: int, heads: int) -> tuple[Array, Array]:
     """The indices from (tokens, parts, heads) order to each block's (parts, rows, heads, width), and back."""
     part, head = np.arange(parts)[:, None, None, None], np.arange(heads)[:, None]
     # An empty place takes the last token, which is filler.
     there = np.concatenate([(((block % tokens)[:, None] * parts + part) * heads + head).ravel() for block in blocks])
     back = np.empty(tokens * parts * heads, dtype=np.int64)
     back[there] = np.arange(len(there))
-    return torch.as_tensor(there, device=device), torch.as_tensor(back, device=device)
+    return there, back
 
 
 class _Regroup(torch.autograd.Function):

@@ -7,6 +7,7 @@ from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
 from polyhead.arrays import Array, Tokens
+from polyhead.errors import require
 
 
 class Encoder(nn.Module):
@@ -46,6 +47,14 @@ class Encoder(nn.Module):
     def train_only(self, ids: Array) -> None:
         """Promise that training sees no other token ids."""
 
+    def recompute(self) -> None:
+        """Save memory in training: keep only each layer's input, and run the layer again for the backward pass."""
+        require(self.network.supports_gradient_checkpointing, "this encoder cannot do trainer.recompute=true.")
+        self.network.gradient_checkpointing_enable({"use_reentrant": False})
+
+    def record_passes(self) -> None:
+        """Promise that each training pass's gradients are computed, and copied, before the next pass starts."""
+
     def compute_in(self, dtype: torch.dtype) -> None:
         self.dtype = dtype
 
@@ -60,7 +69,9 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
     def tensor(self, array: Array) -> Tensor:
-        return torch.as_tensor(array, device=self.device)
+        """From pinned memory, a copy to a GPU does not wait for the GPU's earlier work."""
+        tensor = torch.as_tensor(array)
+        return tensor if self.anchor.is_cpu else tensor.pin_memory().to(self.device, non_blocking=True)
 
 
 class PaddedEncoder(Encoder):

@@ -18,17 +18,21 @@ def choose_device(wanted: Device) -> torch.device:
     return torch.device("cuda" if has_gpu else "cpu")
 
 
-def choose_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
-    """bf16 where the hardware computes in it. Where it is emulated, it is slower than fp32."""
+def choose_dtype(wanted: Precision, device: torch.device, training: bool = False) -> torch.dtype:
+    """bf16 where the hardware computes in it. Where it is emulated, it is slower than fp32.
+
+    An older GPU trains in fp16. Some encoders overflow in that, which training notices and prediction would not.
+    """
     if wanted != Precision.auto:
-        return torch.bfloat16 if wanted == Precision.bf16 else torch.float32
+        require(wanted != Precision.fp16 or device.type == "cuda", "precision fp16 needs a GPU. Use bf16 or fp32.")
+        return {Precision.fp32: torch.float32, Precision.bf16: torch.bfloat16, Precision.fp16: torch.float16}[wanted]
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
-        allowed = any(name in limit for name in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
-        native = allowed and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.bfloat16 if native else torch.float32
+        if torch.cuda.is_bf16_supported(including_emulation=False):
+            return torch.bfloat16
+        return torch.float16 if training and torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper()
+    allowed = any(name in limit for name in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
+    return torch.bfloat16 if allowed and torch.cpu.get_capabilities().get("avx512_bf16", False) else torch.float32
 
 
 def keep_freed_memory() -> None:

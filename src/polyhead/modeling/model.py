@@ -1,6 +1,8 @@
 """One encoder with named heads."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from operator import attrgetter
 from typing import cast
 
 import torch
@@ -11,12 +13,15 @@ from polyhead.arrays import Array, Batch
 from polyhead.modeling.encoder import Encoder
 from polyhead.tasks.codec import Codec
 from polyhead.tasks.head import Head
+from polyhead.tasks.stages import Stages, Values
+
+GPU_BLOCK = 4096
 
 
 class Model(nn.Module):
     def __init__(self, encoder: Encoder, codecs: Mapping[str, Codec]) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.codecs = encoder, codecs
         self.heads = nn.ModuleDict(
             {name: tasks.head_class(codec.kind)(codec, encoder.width) for name, codec in codecs.items()}
         )
@@ -35,8 +40,15 @@ class Model(nn.Module):
         outputs = {name: self._outputs(name, vectors, self._inputs(batch)) for name, batch in batches.items()}
         return {name: {key: output.cpu().numpy() for key, output in own.items()} for name, own in outputs.items()}
 
-    def _outputs(self, name: str, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        return self.heads[name](vectors.index_select(0, inputs["reads"]), inputs)
+    def stages(self, name: str) -> Stages:
+        head = self.heads[name]
+        stages = Stages(lambda stage, values: attrgetter(stage)(head)(values), torch.cat)
+        return stages if self.encoder.device.type == "cpu" else replace(stages, block=GPU_BLOCK)
+
+    def _outputs(self, name: str, vectors: Tensor, inputs: Mapping[str, Tensor]) -> Values:
+        return self.codecs[name].flow(
+            self.stages(name), {**inputs, "vectors": vectors.index_select(0, inputs["reads"])}
+        )
 
     def _inputs(self, batch: Batch) -> dict[str, Tensor]:
         return {key: self.encoder.tensor(array) for key, array in batch.inputs.items()}

@@ -11,16 +11,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
 from polyhead.arrays import Array, Tokens, starts
-from polyhead.modeling.attention import Attention
+from polyhead.modeling.attention import Attention, BlockAttention
 from polyhead.modeling.dropout import drop, replace_dropout
 from polyhead.modeling.embeddings import UsedRows
 from polyhead.modeling.encoder import Encoder
+from polyhead.modeling.flash import FlashAttention, Shape, can_flash
+from polyhead.modeling.graphs import Graphs
 from polyhead.modeling.layout import own_rows, rounded, shared_rows
 
 ROW_STEP = 16
+GRAPH_ELEMENTS = 1 << 22
+"""With more tokens times width, a GPU is busy without graphs, which would only hold memory."""
 
 
 class PackedEncoder(Encoder):
@@ -28,6 +33,9 @@ class PackedEncoder(Encoder):
 
     def __init__(self, network: PreTrainedModel) -> None:
         super().__init__(network)
+        self.heads: int = network.config.num_attention_heads
+        self.flash = self.recomputes = False
+        self.graphs: Graphs | None = None
         replace_dropout(network)
         if pooler := getattr(network, "pooler", None):
             pooler.requires_grad_(False)
@@ -38,23 +46,54 @@ class PackedEncoder(Encoder):
     def compute_in(self, dtype: torch.dtype) -> None:
         """Cast the layers' weights once, rather than at each use. Embeddings sum many gradients, and stay fp32."""
         super().compute_in(dtype)
+        self.flash = can_flash(self.device, dtype, self.width // self.heads)
         for name, parameter in self.network.named_parameters():
             if parameter.requires_grad and not name.startswith("embeddings."):
                 parameter.data = parameter.data.to(dtype)
 
+    def recompute(self) -> None:
+        self.recomputes = True
+
+    def record_passes(self) -> None:
+        if self.flash and not self.recomputes:
+            self.graphs = Graphs(self._run_flash, [p for p in self.parameters() if p.requires_grad])
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        if self.graphs and self.training and len(tokens.ids) * self.width <= GRAPH_ELEMENTS:
+            return self._flash(tokens, Shape.of(tokens, digits=4), self.graphs).float()
+        return super().forward(tokens)
+
     def encode(self, tokens: Tokens) -> Tensor:
+        if self.flash:
+            return self._flash(tokens, Shape.of(tokens, digits=8), self._run_flash)
         # Training steps are all of much the same size. Prediction meets every size, so it rounds more coarsely.
-        filler = rounded(len(tokens.ids) + 1, ROW_STEP, digits=8 if self.training else 4) - len(tokens.ids)
-        lengths = np.append(tokens.lengths, filler)
-        positions = np.arange(lengths.sum()) - starts(lengths).repeat(lengths) + self.first_position
-        positions[-filler:] = self.first_position
-        ids, types = (self.tensor(np.append(values, [0] * filler))[None] for values in (tokens.ids, tokens.types))
+        total = rounded(len(tokens.ids) + 1, ROW_STEP, digits=8 if self.training else 4)
+        lengths = np.append(tokens.lengths, total - len(tokens.ids))
         blocks = shared_rows(lengths) if self.training else own_rows(lengths)
-        attention = Attention(lengths, blocks, self.network.config.num_attention_heads, self.dtype, self.device)
-        reads = self.tensor(
-            np.pad(tokens.reads, (0, rounded(len(tokens.reads), ROW_STEP, digits=4) - len(tokens.reads)))
-        )
-        return self.run(ids, types, self.tensor(positions)[None], attention, reads)[: len(tokens.reads)]
+        attention = BlockAttention(lengths, blocks, self.heads, self.dtype, self.tensor)
+        *columns, reads = map(self.tensor, self._filled(tokens, total, rounded(len(tokens.reads), ROW_STEP, digits=4)))
+        ids, types, positions = (column[None] for column in columns)
+        return self.run(ids, types, positions, attention, reads)[: len(tokens.reads)]
+
+    def _filled(self, tokens: Tokens, total: int, reads: int) -> list[Array]:
+        """The ids, types, positions and reads, with filler up to these sizes."""
+        positions = np.arange(len(tokens.ids)) - starts(tokens.lengths).repeat(tokens.lengths)
+        wanted = [(tokens.ids, total), (tokens.types, total), (positions, total), (tokens.reads, reads)]
+        filled = [np.concatenate([values, np.zeros(size - len(values), np.int64)]) for values, size in wanted]
+        filled[2] += self.first_position
+        return filled
+
+    def _flash(self, tokens: Tokens, shape: Shape, run: Callable[[Shape, Tensor], Tensor]) -> Tensor:
+        joined = np.concatenate([*self._filled(tokens, shape.tokens, shape.reads), shape.bounds(tokens.lengths)])
+        return run(shape, self.tensor(joined))[: len(tokens.reads)]
+
+    def _run_flash(self, shape: Shape, joined: Tensor) -> Tensor:
+        columns, reads, bounds = joined.split([3 * shape.tokens, shape.reads, shape.windows + 1])
+        ids, types, positions = columns.view(3, 1, -1)
+        return self.run(ids, types, positions, FlashAttention(bounds.int(), shape.longest, self.heads), reads)
+
+    def call(self, layer: Callable[..., Tensor], *inputs: Any) -> Tensor:
+        return checkpoint(layer, *inputs, use_reentrant=False) if self.recomputes and self.training else layer(*inputs)
 
     def run(self, ids: Tensor, types: Tensor, positions: Tensor, attention: Attention, reads: Tensor) -> Tensor:
         """(1, tokens) each -> (reads, width)"""
@@ -91,7 +130,7 @@ class PackedBert(PackedEncoder):
     def run(self, ids: Tensor, types: Tensor, positions: Tensor, attention: Attention, reads: Tensor) -> Tensor:
         hidden = self.embed(ids, types, positions).squeeze(0).to(self.dtype)
         for layer in self.layers:
-            hidden = layer(hidden, attention, self.training, reads if layer is self.layers[-1] else None)
+            hidden = self.call(layer, hidden, attention, self.training, reads if layer is self.layers[-1] else None)
         return hidden
 
     def embed(self, ids: Tensor, types: Tensor, positions: Tensor) -> Tensor:
@@ -149,7 +188,7 @@ class PackedModernBert(PackedEncoder):
         hidden = embedded.to(self.dtype)
         *layers, last = self.network.layers
         for layer in layers:
-            hidden = layer(hidden, attention, rotations[layer.attention_type])
+            hidden = self.call(layer, hidden, attention, rotations[layer.attention_type])
         attended, _ = last.attn(last.attn_norm(hidden), rotations[last.attention_type], attention)
         hidden = (hidden + attended).squeeze(0).index_select(0, reads)
         return self.network.final_norm(hidden + last.mlp(last.mlp_norm(hidden)))

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 from polyhead.arrays import Array, Example
 from polyhead.data.fields import Field, Record
+from polyhead.tasks.stages import Stages, Values
 from polyhead.text.tokenizer import Tokenizer
 
 
@@ -59,6 +60,10 @@ class Codec(ABC):
     @abstractmethod
     def encode(self, records: Sequence[Record], tokenizer: Tokenizer, gold: bool) -> list[Example]:
         """One example for each record."""
+
+    def flow(self, stages: Stages, inputs: Values) -> Values:
+        """Run the head on a batch. Any loop over its stages belongs here, where a bundle has it too."""
+        return stages.run("forward", inputs)
 
     @abstractmethod
     def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:

@@ -8,11 +8,12 @@ from torch import Tensor, nn
 
 
 class Head(nn.Module, ABC):
-    """Built from its codec and the encoder's width. It computes in fp32."""
+    """Built from its codec and the encoder's width. It computes in fp32.
 
-    @abstractmethod
-    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        """From the (reads, width) vectors and the batch's inputs to the arrays that the codec decodes."""
+    `forward` goes from the batch's inputs, with the (reads, width) `vectors`, to the arrays that the codec decodes.
+    A head may have further stages: see `Codec.flow`. Each is exported for inputs of any size, so it takes sizes
+    from `shape`, never from `len` or from a tensor's values.
+    """
 
     @abstractmethod
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
@@ -21,7 +22,7 @@ class Head(nn.Module, ABC):
 
 def owners(counts: Tensor, total: int) -> Tensor:
     """For items laid end to end in runs of these lengths, each one's run."""
-    return torch.repeat_interleave(counts, output_size=total)
+    return sums(torch.ones_like(counts), counts.cumsum(0), total + 1).cumsum(0)[:-1]
 
 
 def sums(values: Tensor, owner: Tensor, count: int) -> Tensor:

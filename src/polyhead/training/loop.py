@@ -54,21 +54,33 @@ class Loop:
         ids = np.concatenate([window.ids for _, example in self.examples for window in example.windows])
         model.encoder.train_only(np.flatnonzero(np.bincount(ids)))
         self.model: Model = accelerator.prepare_model(model)
-        self.optimizer = Optimizer(model, config)
-        model.encoder.compute_in(choose_dtype(config.precision, accelerator.device))
+        dtype = choose_dtype(config.precision, accelerator.device, training=True)
+        self.optimizer = Optimizer(model, config, scaled=dtype == torch.float16)
+        model.encoder.compute_in(dtype)
+        if config.recompute:
+            model.encoder.recompute()
+        model.encoder.record_passes()
+        model.train()
 
     def steps(self, done: int = 0) -> Iterator[Step]:
         for number, chosen in enumerate(self._schedule(done), done):
-            self.model.train()  # the caller may have scored it
-            torch.manual_seed(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
+            if not self.model.training:  # the caller has scored it
+                self.model.train()
+            seed = int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
+            torch.default_generator.manual_seed(seed)  # torch.manual_seed is slow: it visits every kind of device
+            if self.accelerator.device.type == "cuda":
+                torch.cuda.manual_seed(seed)
             counts = {head: sum(example.weight for name, example in chosen if name == head) for head in self.weights}
             loss = torch.zeros((), device=self.accelerator.device)
             for head, batch in self._passes(chosen):
-                part = self.model(head, batch) * self.weights[head] / counts[head]
-                self.accelerator.backward(part)
-                self.optimizer.collect()
-                loss += part.detach()
+                loss += self._differentiate(head, batch, self.weights[head] / counts[head])
             yield Step(number + 1, loss, self.optimizer.step(self.rate_factor(number)))
+
+    def _differentiate(self, head: str, batch: Batch, weight: float) -> Tensor:
+        loss = self.model(head, batch) * weight
+        self.accelerator.backward(self.optimizer.scaled(loss))
+        self.optimizer.collect()
+        return loss.detach()
 
     def rate_factor(self, done: int) -> float:
         """Linear warm-up, then linear decay. No step has a rate of zero."""

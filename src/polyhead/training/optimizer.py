@@ -1,11 +1,11 @@
 """AdamW on fp32 master weights, arranged to move as little memory as it can.
 
 It gives the updates of stock AdamW after gradient clipping, but:
-- the model may hold bf16 copies, which are refreshed here, while the masters are still in the cache;
-- clipping is folded into the fused kernel.
+- the model may hold 16-bit copies, which are refreshed here, while the masters are still in the cache;
+- clipping, and the loss scale that fp16 needs, are folded into the fused kernel.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import cast
 
@@ -15,9 +15,11 @@ from torch.optim.adamw import adamw
 
 from polyhead.arrays import runs
 from polyhead.config.schema import TrainerConfig
+from polyhead.modeling.graphs import copy_all
 from polyhead.modeling.model import Model
 
 CACHE_ELEMENTS = 1 << 20
+FIRST_SCALE, GROWTH_STEPS = 2.0**14, 1000
 
 
 class Slot:
@@ -29,16 +31,8 @@ class Slot:
         self.mean, self.square = torch.zeros_like(self.master), torch.zeros_like(self.master)
         self.steps = torch.zeros((), device=parameter.device)
         self.gradient: Tensor | None = None
-
-    def collect(self) -> None:
-        """Take the parameter's gradient. Several passes are summed in fp32."""
-        if (new := self.parameter.grad) is not None:
-            self.gradient = new if self.gradient is None else self.gradient.float().add_(new)
-            self.parameter.grad = None
-
-    def refresh(self) -> None:
-        if self.parameter.dtype != self.master.dtype:
-            self.parameter.copy_(self.master)
+        self.store = None if parameter.is_cpu else torch.zeros_like(self.master)
+        """Where a GPU keeps the gradient, since a recorded pass writes over its own."""
 
 
 @dataclass
@@ -51,8 +45,10 @@ class Group:
 class Optimizer:
     """Build it while the model is still in fp32. Those weights become the masters."""
 
-    def __init__(self, model: Model, config: TrainerConfig) -> None:
+    def __init__(self, model: Model, config: TrainerConfig, scaled: bool = False) -> None:
         self.model, self.clip = model, config.clip
+        self.scale = torch.tensor(FIRST_SCALE, device=model.encoder.device) if scaled else None
+        self.clean_steps = torch.zeros((), dtype=torch.int32, device=model.encoder.device)
         self.slots: dict[str, Slot] = {}
         alike: dict[tuple[float, float], list[Slot]] = {}
         for name, parameter in model.named_parameters():
@@ -72,18 +68,40 @@ class Optimizer:
             for part in runs([slot.master.numel() for slot in slots], budget)
         ]
 
+    def scaled(self, loss: Tensor) -> Tensor:
+        """What to differentiate. In fp16, small gradients would round to zero."""
+        return loss if self.scale is None else loss * self.scale
+
     @torch.no_grad()
     def collect(self) -> None:
-        """Call after each backward pass."""
+        """Take the parameters' gradients after each backward pass. Several passes are summed in fp32."""
+        stores, sources = [], []
         for slot in self.slots.values():
-            slot.collect()
+            new, slot.parameter.grad = slot.parameter.grad, None
+            if new is None:
+                continue
+            if slot.gradient is not None:
+                slot.gradient = slot.gradient.float().add_(new)
+            elif slot.store is None:
+                slot.gradient = new
+            else:
+                slot.gradient = slot.store
+                stores.append(slot.store)
+                sources.append(new)
+        copy_all(stores, sources)
 
     @torch.no_grad()
     def step(self, rate_factor: float) -> Tensor:
-        """Apply the collected gradients, and return their norm before clipping."""
+        """Apply the collected gradients, and return their norm before clipping.
+
+        If scaled gradients overflowed, the step changes only the scale, and returns 0.
+        """
         gradients = (slot.gradient for slot in self.slots.values())
         norm = nn.utils.get_total_norm([gradient for gradient in gradients if gradient is not None]).float()
-        divisor = (norm / self.clip).clamp(min=1) if self.clip else None
+        overflowed = None
+        if self.scale is not None:
+            overflowed, norm = norm.isfinite().logical_not().float(), (norm / self.scale).nan_to_num(0, 0)
+        divisor = self.scaled((norm / (self.clip or torch.inf)).clamp(min=1))
         for group in self.groups:
             active = {slot: slot.gradient.float() for slot in group.slots if slot.gradient is not None}
             adamw(
@@ -95,6 +113,7 @@ class Optimizer:
                 [slot.steps for slot in active],
                 fused=True,
                 grad_scale=divisor,
+                found_inf=overflowed,
                 lr=group.rate * rate_factor,
                 weight_decay=group.decay,
                 beta1=0.9,
@@ -103,9 +122,11 @@ class Optimizer:
                 amsgrad=False,
                 maximize=False,
             )
+            _refresh(active)
             for slot in active:
-                slot.refresh()
                 slot.gradient = None
+        if self.scale is not None and overflowed is not None:
+            torch._amp_update_scale_(self.scale, self.clean_steps, overflowed, 2.0, 0.5, GROWTH_STEPS)
         return norm
 
     def weights(self) -> dict[str, Tensor]:
@@ -116,11 +137,17 @@ class Optimizer:
 
     def state(self) -> dict[str, Tensor]:
         parts = ("master", "mean", "square", "steps")
-        return {f"{part}.{name}": getattr(slot, part) for name, slot in self.slots.items() for part in parts}
+        state = {f"{part}.{name}": getattr(slot, part) for name, slot in self.slots.items() for part in parts}
+        return state if self.scale is None else state | {"scale": self.scale, "clean_steps": self.clean_steps}
 
     @torch.no_grad()
     def load_state(self, saved: Mapping[str, Tensor]) -> None:
         for name, tensor in self.state().items():
-            tensor.copy_(saved[name])
-        for slot in self.slots.values():
-            slot.refresh()
+            if name in saved or "." in name:  # a run that moves to an older GPU has no scale yet
+                tensor.copy_(saved[name])
+        _refresh(self.slots.values())
+
+
+def _refresh(slots: Iterable[Slot]) -> None:
+    copies = [slot for slot in slots if slot.parameter.dtype != slot.master.dtype]
+    copy_all([slot.parameter for slot in copies], [slot.master for slot in copies])

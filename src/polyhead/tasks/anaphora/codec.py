@@ -11,11 +11,13 @@ from polyhead.data.chains import CLUSTERS, DOCUMENT, MENTIONS, PAIRS
 from polyhead.data.fields import Field, Record
 from polyhead.errors import require
 from polyhead.tasks.anaphora import pronouns
+from polyhead.tasks.anaphora.flow import flow
 from polyhead.tasks.anaphora.gold import targets
 from polyhead.tasks.anaphora.linking import Candidates, resolve
 from polyhead.tasks.anaphora.rewriting import rewrite
 from polyhead.tasks.anaphora.settings import AnaphoraSettings
 from polyhead.tasks.codec import Codec
+from polyhead.tasks.stages import Stages, Values
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.text.words import Words, split_words
 
@@ -80,6 +82,9 @@ class AnaphoraCodec(Codec):
         stem = (plain.removesuffix("s") if len(plain) > 3 else plain)[:STEM_LETTERS]
         shape = [form.isupper(), form[0].isupper(), form[0].isdigit(), form[0].isalpha(), True].index(True)
         return zlib.crc32(plain.encode()), zlib.crc32(stem.encode()), shape, self.pronoun_ids.get(plain, 0)
+
+    def flow(self, stages: Stages, inputs: Values) -> Values:
+        return flow(stages, inputs, self.reach)
 
     def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
         pairs = zip(examples, self.chains(examples, outputs), strict=True)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from polyhead.tasks.anaphora.codec import SHAPES, AnaphoraCodec
+from polyhead.tasks.anaphora.flow import EARLY, LATE
 from polyhead.tasks.anaphora.gold import KINDS, UNKNOWN
 from polyhead.tasks.anaphora.layers import (
     BUCKETS,
@@ -19,8 +20,6 @@ from polyhead.tasks.anaphora.layers import (
 from polyhead.tasks.anaphora.linking import IMPOSSIBLE
 from polyhead.tasks.head import Head, owners
 
-BLOCK = 256
-"""Candidates are scored this many at a time, which bounds memory."""
 # A clause is marked only if something refers to it, which the clause itself barely shows. So its bar is far lower.
 ENTITY_BAR, EVENT_BAR = 0.03, 0.001
 ROUGH_WEIGHT, EDGE_WEIGHT = 0.3, 0.4
@@ -29,9 +28,11 @@ ROUGH_WEIGHT, EDGE_WEIGHT = 0.3, 0.4
 class AnaphoraHead(Head):
     """Scores head words rather than all spans, so time and memory grow in line with the text."""
 
+    neighbours: Tensor
+
     def __init__(self, codec: AnaphoraCodec, width: int) -> None:
         super().__init__()
-        size, self.few, self.reach = codec.hidden, codec.antecedents, codec.reach
+        size, self.few = codec.hidden, codec.antecedents
         self.norm, self.dropout = nn.LayerNorm(width), nn.Dropout(0.2)
         self.words = nn.Linear(width, 2 * size)
         self.shapes, self.pronouns = table(SHAPES, 2 * size), table(len(codec.pronoun_ids) + 1, 2 * size)
@@ -40,62 +41,63 @@ class AnaphoraHead(Head):
         self.spans, self.widths = nn.Linear(6 * size, 2 * size), table(BUCKETS, 2 * size)
         self.roles = nn.Linear(2 * size, 6 * size)
         self.rough, self.fine = RoughScorer(codec.reach), FineScorer(size)
+        self.register_buffer("neighbours", torch.tensor(NEIGHBOURS), persistent=False)
 
-    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        texts, vectors = owners(inputs["read_counts"], len(vectors)), self.norm(vectors)
+    def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Find the candidates: the words that may head a mention. Each text has at least its first."""
+        normed, counts = self.norm(inputs["vectors"]), inputs["read_counts"]
         spelling = self.shapes(inputs["shapes"]) + self.pronouns(inputs["pronouns"])
-        words = nn.functional.gelu(self.words(self.dropout(vectors)) + 4 * spelling)  # (words, 2 * size)
-        kinds = self.kinds(words)
-        kept = self._keep(kinds, inputs)  # (candidates,)
-        keys = self.edges.keys(words)
-        edges = torch.cat([self.edges(heads, words, keys, texts, inputs["sentences"]) for heads in kept.split(BLOCK)])
-        mentions = self._mentions(kept, edges.argmax(2), kinds, words, vectors, inputs)
-        chains = inputs["chains"][kept] if self.training else None
-        blocks = [self._score(mentions, start, chains) for start in range(0, len(kept), BLOCK)]
-        antecedents, rough, scores = map(torch.cat, zip(*blocks, strict=True))  # (candidates, few) each
-        return dict(kinds=kinds, kept=kept, edges=edges, antecedents=antecedents, rough=rough, scores=scores)  # noqa: C408
-
-    def _keep(self, kinds: Tensor, inputs: Mapping[str, Tensor]) -> Tensor:
-        """The words that may head a mention. Each text has at least its first."""
+        words = nn.functional.gelu(self.words(self.dropout(normed)) + 4 * spelling)  # (words, 2 * size)
+        kinds, texts = self.kinds(words), owners(counts, words.shape[0])
         _, entity, event = kinds.softmax(1).unbind(1)
-        keep = (entity > ENTITY_BAR) | (event > EVENT_BAR) | (inputs["pronouns"] > 0)
-        keep[inputs["read_counts"].cumsum(0) - inputs["read_counts"]] = True
-        return (keep | (inputs["chains"] >= 0) if self.training else keep).nonzero().squeeze(1)
+        opening = torch.arange(words.shape[0], device=words.device) == (counts.cumsum(0) - counts)[texts]
+        keep = (entity > ENTITY_BAR) | (event > EVENT_BAR) | (inputs["pronouns"] > 0) | opening
+        kept = (keep | (inputs["chains"] >= 0) if self.training else keep).nonzero()[:, 0]  # (candidates,)
+        keys = self.edges.keys(words)
+        return {"normed": normed, "words": words, "kinds": kinds, "texts": texts, "kept": kept, "keys": keys}
 
-    def _mentions(
-        self, kept: Tensor, edges: Tensor, kinds: Tensor, words: Tensor, vectors: Tensor, inputs: Mapping[str, Tensor]
-    ) -> Mentions:
-        _, entity, event = kinds[kept].softmax(1).unbind(1)
-        clauses = (event > entity.clamp(min=4 * EVENT_BAR)).cumsum(0)
-        texts = owners(inputs["read_counts"], len(words))
+    def delimit(self, found: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Score the edges of one block's mentions."""
+        return {"edges": self.edges(*(found[key] for key in ("heads", "words", "keys", "texts", "sentences")))}
+
+    def describe(self, found: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """All the candidates, as the fields of `Mentions`."""
+        kept, words, edges = found["kept"], found["words"], found["edges"].argmax(2)
+        _, entity, event = found["kinds"][kept].softmax(1).unbind(1)
+        clauses = (event > entity.clamp(min=4 * EVENT_BAR)).long().cumsum(0)
         first, last = kept - edges[:, 0], kept + edges[:, 1]
-        parts = words.index_select(0, torch.stack([kept, first, last], 1).flatten()).view(len(kept), -1)
+        parts = nn.functional.embedding(torch.stack([kept, first, last], 1), words).flatten(1)
         spans = nn.functional.gelu(self.spans(parts) + 4 * self.widths(bucket(last - first))) + words[kept]
-        as_anaphor, as_antecedent = self.roles(self.dropout(spans)).view(len(kept), 2, 3, -1).unbind(1)
-        near = kept[:, None] + kept.new_tensor(NEIGHBOURS)
+        as_anaphor, as_antecedent = self.roles(self.dropout(spans)).unflatten(1, (2, 3, -1)).unbind(1)
+        near = kept[:, None] + self.neighbours
         inside = near.clamp(first[:, None], last[:, None])
-        return Mentions(
-            *(texts[kept], inputs["sentences"][kept], clauses, kept, first, last),
-            *(inputs["forms"][kept], inputs["forms"][first], inputs["stems"][inside].masked_fill(inside != near, -1)),
-            *(nn.functional.normalize(vectors[kept]), as_anaphor, as_antecedent),
+        mentions = Mentions(
+            *(torch.arange(kept.shape[0], device=kept.device), found["texts"][kept], found["sentences"][kept], clauses),
+            *(kept + 0, first, last, found["forms"][kept], found["forms"][first]),
+            found["stems"][inside].masked_fill(inside != near, -1),
+            *(nn.functional.normalize(found["normed"][kept]), as_anaphor, as_antecedent),
         )
+        return mentions._asdict() | ({"chain": found["chains"][kept]} if self.training else {})
 
-    def _score(self, mentions: Mentions, start: int, chains: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+    def score(self, sides: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """One block's few best antecedents, with their rough and their final scores."""
-        late = slice(start, min(start + BLOCK, len(mentions.word)))
-        own_text = int(torch.searchsorted(mentions.text, mentions.text[start]))
-        early = slice(max(start - self.reach, own_text), late.stop)
-        rough, cosines = self.rough(mentions, late, early)
+        late, early = (Mentions(*(sides[side + field] for field in Mentions._fields)) for side in (LATE, EARLY))
+        rough, cosines = self.rough(late, early)
         ranking = rough.detach()
-        if chains is not None:  # training always has a right antecedent to learn from
-            right = (chains[late, None] == chains[early]) & (chains[late, None] >= 0)
-            best = ranking.masked_fill(~right, IMPOSSIBLE).max(1, keepdim=True)
+        if self.training:  # there is always a right antecedent to learn from
+            mine, theirs = sides[f"{LATE}chain"][:, None], sides[f"{EARLY}chain"]
+            best = ranking.masked_fill((mine != theirs) | (mine < 0), IMPOSSIBLE).max(1, keepdim=True)
             ranking = ranking.scatter_add(1, best.indices, 1e3 * (best.values > IMPOSSIBLE))
         best = nn.functional.pad(ranking, (0, self.few), value=IMPOSSIBLE).topk(self.few)
-        chosen, filler = best.indices.clamp(max=rough.shape[1] - 1), best.values <= IMPOSSIBLE
+        filler = best.values <= IMPOSSIBLE
+        chosen = best.indices.masked_fill(filler, 0)  # (late, few)
         rough = rough.gather(1, chosen).masked_fill(filler, IMPOSSIBLE)
-        fine = self.fine(mentions, late, chosen + early.start, cosines.gather(1, chosen))
-        return chosen + early.start, rough, (rough + fine).masked_fill(filler, IMPOSSIBLE)
+        scores = (rough + self.fine(late, early, chosen, cosines.gather(1, chosen))).masked_fill(filler, IMPOSSIBLE)
+        return {
+            "antecedents": torch.where(filler, late.number[:, None], early.number[chosen]),
+            "rough": rough,
+            "scores": scores,
+        }
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
         kept, entropy = outputs["kept"], nn.functional.cross_entropy

@@ -19,7 +19,7 @@ GAIN = 8.0
 
 def bucket(distance: Tensor) -> Tensor:
     """About two buckets span each doubling."""
-    return (2.2 * distance.clamp(min=0).add(1).log2()).round().long().clamp(max=BUCKETS - 1)
+    return (2.2 * distance.clamp(min=0).add(1).float().log2()).round().long().clamp(max=BUCKETS - 1)
 
 
 def table(rows: int, size: int) -> nn.Embedding:
@@ -39,7 +39,7 @@ class Edges(nn.Module):
         """For these heads among the words -> (heads, 2, SIDE): the logits of each first word, and of each last."""
         steps = torch.arange(SIDE, device=heads.device)
         wanted = heads[:, None, None] + torch.stack([-steps, steps])  # (heads, 2, SIDE)
-        places = wanted.clamp(0, len(texts) - 1)
+        places = wanted.clamp(0, texts.shape[0] - 1)
         by_side = 2 * places + torch.arange(2, device=heads.device)[:, None]
         near = keys.view(-1, 2 * EDGE_SIZE).index_select(0, by_side.flatten()).view(-1, 2, SIDE, 2, EDGE_SIZE)
         own, passing = (near * self.queries(vectors[heads]).view(-1, 2, 1, 2, EDGE_SIZE)).sum(4).unbind(3)
@@ -51,6 +51,7 @@ class Edges(nn.Module):
 class Mentions(NamedTuple):
     """All that the pair scorers know of each candidate."""
 
+    number: Tensor
     text: Tensor
     sentence: Tensor
     clause: Tensor
@@ -76,16 +77,16 @@ class RoughScorer(nn.Module):
         self.distances = nn.Parameter(torch.linspace(0, -0.6, BUCKETS))
         self.likeness = nn.Parameter(torch.tensor([0.3, 0.3]))
 
-    def forward(self, mentions: Mentions, late: slice, early: slice) -> tuple[Tensor, Tensor]:
+    def forward(self, late: Mentions, early: Mentions) -> tuple[Tensor, Tensor]:
         """-> (late, early) each: the scores, and the cosines."""
-        numbers = torch.arange(early.start, late.stop, device=mentions.word.device)
-        apart = numbers[late.start - early.start :, None] - numbers
-        cosines = mentions.direction[late] @ mentions.direction[early].T
-        same_stem = mentions.stems[late, :1] == mentions.stems[early, 0]
-        by_distance = self.distances[bucket(numbers - early.start)].expand_as(apart).gather(1, apart.clamp(min=0))
+        apart = late.number[:, None] - early.number
+        cosines = late.direction @ early.direction.T
+        same_stem = late.stems[:, :1] == early.stems[:, 0]
+        distances = self.distances.index_select(0, bucket(early.number - early.number[:1]))
+        by_distance = distances.expand_as(apart).gather(1, apart.clamp(min=0))
         cues = by_distance + self.likeness[0] * same_stem + self.likeness[1] * (cosines - 1)
-        scores = mentions.as_anaphor[late, 0] @ mentions.as_antecedent[early, 0].T / 4 + GAIN * cues
-        barred = (apart < 1) | (apart > self.reach) | (mentions.text[late, None] != mentions.text[early])
+        scores = late.as_anaphor[:, 0] @ early.as_antecedent[:, 0].T / 4 + GAIN * cues
+        barred = (apart < 1) | (apart > self.reach) | (late.text[:, None] != early.text)
         return scores.masked_fill(barred, IMPOSSIBLE), cosines
 
 
@@ -98,17 +99,17 @@ class FineScorer(nn.Module):
         self.cues = nn.Linear(12 + 4 * BUCKETS, size, bias=False)
         self.output = nn.Linear(size, 1)
 
-    def forward(self, mentions: Mentions, late: slice, chosen: Tensor, cosines: Tensor) -> Tensor:
+    def forward(self, late: Mentions, early: Mentions, chosen: Tensor, cosines: Tensor) -> Tensor:
         """(late, few) antecedents and their cosines -> (late, few)"""
-        mine = mentions.as_anaphor[late, None]
-        theirs = mentions.as_antecedent[:, 1:].index_select(0, chosen.flatten()).unflatten(0, chosen.shape)
+        mine = late.as_anaphor[:, None]
+        theirs = early.as_antecedent[:, 1:].index_select(0, chosen.flatten()).unflatten(0, chosen.shape)
         hidden = mine[:, :, 1] + theirs[:, :, 0] + self.products(mine[:, :, 2] * theirs[:, :, 1])
-        hidden = hidden + self.cues(4 * self._cues(mentions, late, chosen, cosines))
+        hidden = hidden + self.cues(4 * self._cues(late, early, chosen, cosines))
         return 2 * self.output(hidden.relu()).squeeze(2)
 
-    def _cues(self, m: Mentions, late: slice, chosen: Tensor, cosines: Tensor) -> Tensor:
+    def _cues(self, late: Mentions, early: Mentions, chosen: Tensor, cosines: Tensor) -> Tensor:
         """-> (late, few, cues)"""
-        mine, theirs = m.stems[late, None], m.stems[chosen]
+        mine, theirs = late.stems[:, None], early.stems[chosen]
         equal = (mine[..., None] == theirs[:, :, None]) & (mine[..., None] >= 0)  # (late, few, my words, their words)
         shared, found = equal.any(3), equal.any(2)
         my_share, their_share = shared.sum(2) / (mine >= 0).sum(2), found.sum(2) / (theirs >= 0).sum(2)
@@ -116,11 +117,11 @@ class FineScorer(nn.Module):
             cosines,
             *(my_share, their_share, my_share * their_share == 1),
             *(equal[..., 0, 0], equal[..., 1, 1], shared[..., 0], found[..., 0]),
-            *(m.form[late, None] == m.form[chosen], m.opening[late, None] == m.opening[chosen]),
-            *(m.word[late, None] <= m.last[chosen], m.first[late, None] <= m.word[chosen]),  # one holds the other
+            *(late.form[:, None] == early.form[chosen], late.opening[:, None] == early.opening[chosen]),
+            late.word[:, None] <= early.last[chosen],  # one holds the other
+            late.first[:, None] <= early.word[chosen],
         ]
-        numbers = torch.arange(late.start, late.stop, device=chosen.device)
-        gaps = [place[late, None] - place[chosen] for place in (m.sentence, m.clause, m.word)]
-        gaps.append(numbers[:, None] - chosen)
+        units = ("sentence", "clause", "word", "number")
+        gaps = [getattr(late, unit)[:, None] - getattr(early, unit)[chosen] for unit in units]
         beyond = bucket(torch.stack(gaps, 2))[..., None] > torch.arange(BUCKETS, device=chosen.device)
         return torch.cat([torch.stack([cue.float() for cue in cues], 2), beyond.flatten(2) / 4], 2)

@@ -20,9 +20,9 @@ class ClassificationHead(Head):
         nn.init.zeros_(self.output.bias)
         self.register_buffer("class_weights", torch.tensor(codec.class_weights), persistent=False)
 
-    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        counts = inputs["read_counts"]  # (examples,)
-        means = sums(vectors, owners(counts, len(vectors)), len(counts)) / counts[:, None]  # (examples, width)
+    def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        vectors, counts = inputs["vectors"], inputs["read_counts"]
+        means = sums(vectors, owners(counts, vectors.shape[0]), counts.shape[0]) / counts[:, None]  # (examples, width)
         return {"logits": self.output(self.dropout(means))}
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:

@@ -16,17 +16,16 @@ class ComplexityHead(Head):
         self.lstm = nn.LSTM(width + len(codec.tags), codec.hidden, num_layers=2)
         self.output = nn.Linear(2 * codec.hidden + 1, len(codec.labels) or 1)
 
-    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        counts = inputs["read_counts"]  # (examples,)
-        words = torch.cat([self.dropout(vectors), inputs["tags"]], 1)  # (words, width + tags)
+    def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        counts, steps = inputs["read_counts"], inputs["steps"][:, None]  # (examples,), (longest, 1)
+        words = torch.cat([self.dropout(inputs["vectors"]), inputs["tags"]], 1)  # (words, width + tags)
         # The LSTM runs forwards only, so what follows a sentence's end cannot reach it. That spares it
         # packed sequences, which are several times slower on a CPU.
-        steps = torch.arange(int(counts.max()), device=counts.device)[:, None]  # (longest, 1)
-        places = (counts.cumsum(0) - counts + steps).clamp(max=len(words) - 1)  # (longest, examples)
+        places = (counts.cumsum(0) - counts + steps).clamp(max=words.shape[0] - 1)  # (longest, examples)
         states, _ = self.lstm(nn.functional.embedding(places, words))  # (longest, examples, hidden)
         mean = (states * (steps < counts)[..., None]).sum(0) / counts[:, None]
-        last = states[counts - 1, torch.arange(len(counts), device=counts.device)]
-        logits = self.output(torch.cat([mean, last, counts[:, None].log() - 3], 1))
+        last = (states * (steps == counts - 1)[..., None]).sum(0)
+        logits = self.output(torch.cat([mean, last, counts[:, None].float().log() - 3], 1))
         return {"logits": logits} if logits.shape[1] > 1 else {"shares": bounded(logits[:, 0])}
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:

@@ -146,9 +146,10 @@ def _example(answer: Marked, references: list[Marked], question: Words, tokenize
         roles.append(text.token_roles())
         windows += layout.windows
     extras = {
-        "in_reference": np.concatenate(sides),
         "roles": np.concatenate(roles),
         "pair_reads": np.array([sum(len(text.words.ids) for text in pair) for pair in pairs]),
         "pair_counts": np.array([len(pairs)]),
     }
-    return Example(windows, np.concatenate(reads), extras)
+    in_reference = np.concatenate(sides)
+    pointers = {"references": np.flatnonzero(in_reference), "answers": np.flatnonzero(~in_reference)}
+    return Example(windows, np.concatenate(reads), extras, pointers=pointers)

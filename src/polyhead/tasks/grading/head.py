@@ -3,7 +3,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from polyhead.tasks.grading.codec import ASKED, ROLES, TELLING, GradingCodec
+from polyhead.tasks.grading.codec import FUNCTION, ROLES, GradingCodec
 from polyhead.tasks.head import Head, bounded, owners, sums
 
 HIDDEN = 64
@@ -36,26 +36,26 @@ class GradingHead(Head):
             self.gate.weight[:] = -14 / GAIN
             self.gate.bias[:] = 6 / GAIN
 
-    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        pairs, in_reference, roles = len(inputs["pair_reads"]), inputs["in_reference"], inputs["roles"]
-        pair = owners(inputs["pair_reads"], len(vectors))  # (reads,)
+    def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        vectors, roles, references = inputs["vectors"], inputs["roles"], inputs["references"]
+        pairs, pair = inputs["pair_reads"].shape[0], owners(inputs["pair_reads"], vectors.shape[0])  # (reads,)
+        in_reference = torch.zeros_like(pair).scatter(0, references, torch.ones_like(references))  # (reads,)
         side = 2 * pair + in_reference  # (reads,): each pair's answer, then its reference
 
         def by_side(values: Tensor) -> Tensor:
             """(reads, ...) -> (pairs, 2, ...)"""
             return sums(values, side, 2 * pairs).unflatten(0, (pairs, 2))
 
-        matches = _align(vectors, pair, in_reference)  # (reads,)
-        weights = (
-            (GAIN * self.role_weights[in_reference.long(), roles] + self.importance(vectors)[:, 0]).clamp(-9, 9).exp()
-        )
+        matches = _align(vectors, pair, references, inputs["answers"])  # (reads,)
+        by_role = self.role_weights.flatten().index_select(0, len(ROLES) * in_reference + roles)
+        weights = (GAIN * by_role + self.importance(vectors)[:, 0]).clamp(-9, 9).exp()
         matched = by_side(weights * matches) / by_side(weights).clamp(min=1e-9)  # (pairs, 2)
         counts = by_side(nn.functional.one_hot(roles, len(ROLES)).float())  # (pairs, 2, roles)
         lengths = counts.sum(2).clamp(min=1)  # (pairs, 2)
         answer, reference = (by_side(vectors) / lengths[..., None]).unbind(1)  # (pairs, width)
         has_reference = counts[:, 1].sum(1, keepdim=True) > 0  # (pairs, 1)
         likeness = torch.cat([matched, torch.cosine_similarity(answer, reference)[:, None]], 1)
-        shape = torch.cat([lengths.log() / 2 - 1.5, counts[:, 0, [TELLING, ASKED]] / lengths[:, :1]], 1)
+        shape = torch.cat([lengths.log() / 2 - 1.5, counts[:, 0, :FUNCTION] / lengths[:, :1]], 1)
         features = torch.cat([(likeness - 0.5) * has_reference, shape], 1)  # (pairs, 7)
         hidden = self.hidden(torch.cat([answer, answer * reference, (answer - reference).abs()], 1))
         more_merit, more_gate = self.from_hidden(hidden).unbind(1)  # (pairs,)
@@ -64,7 +64,7 @@ class GradingHead(Head):
         merit = GAIN * self.merit(features)[:, 0] + more_merit
         gate = GAIN * (self.gate(torch.cat([cues[:, :-1], remote], 1))[:, 0] + more_gate)
         shares = bounded(merit) * torch.where(has_reference[:, 0], gate.sigmoid(), 1)
-        return {"shares": shares, "gates": gate, "matches": matches[in_reference]}
+        return {"shares": shares, "gates": gate, "matches": matches.index_select(0, references)}
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
         """An answer gets its best share over the references. Decoys shut the gates, and good answers open them."""
@@ -78,10 +78,11 @@ class GradingHead(Head):
         return errors.sum() + 0.1 * wrong.sum()
 
 
-def _align(vectors: Tensor, pair: Tensor, in_reference: Tensor) -> Tensor:
+def _align(vectors: Tensor, pair: Tensor, references: Tensor, answers: Tensor) -> Tensor:
     """(reads, width) -> (reads,): each token's best cosine on the other side of its pair, and at least 0."""
-    unit, in_answer = nn.functional.normalize(vectors), ~in_reference
-    cosines = (unit[in_reference] @ unit[in_answer].T) * (pair[in_reference, None] == pair[in_answer])
+    unit = nn.functional.normalize(vectors)
+    cosines = unit.index_select(0, references) @ unit.index_select(0, answers).T
+    cosines = cosines * (pair[references, None] == pair[answers])
     cosines = nn.functional.pad(cosines, (0, 1, 0, 1))  # (reference tokens + 1, answer tokens + 1)
-    matches = vectors.new_zeros(len(vectors)).masked_scatter(in_reference, cosines.max(1).values[:-1])
-    return matches.masked_scatter(in_answer, cosines.max(0).values[:-1])
+    matches = vectors.new_zeros(vectors.shape[0]).scatter(0, references, cosines.max(1).values[:-1])
+    return matches.scatter(0, answers, cosines.max(0).values[:-1])

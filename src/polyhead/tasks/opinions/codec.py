@@ -12,6 +12,7 @@ from polyhead.tasks.anaphora.codec import AnaphoraCodec
 from polyhead.tasks.anaphora.rewriting import referents
 from polyhead.tasks.codec import Codec
 from polyhead.tasks.opinions.settings import OpinionsSettings
+from polyhead.tasks.stages import Stages, Values
 from polyhead.tasks.tagging.codec import NO_LABEL, TaggingCodec
 from polyhead.text.tokenizer import Tokenizer
 
@@ -62,6 +63,10 @@ class OpinionsCodec(Codec):
             if record.get("spans") is None:
                 example.extras["tags"] = np.full_like(example.extras["tags"], NO_LABEL)
         return examples
+
+    def flow(self, stages: Stages, inputs: Values) -> Values:
+        tagged = self.tagger.flow(stages.under("tagger"), inputs)
+        return {**tagged, **self.resolver.flow(stages.under("resolver"), inputs)}
 
     def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
         predictions = self.tagger.decode(examples, outputs)

@@ -13,8 +13,5 @@ class OpinionsHead(Head):
         super().__init__()
         self.tagger, self.resolver = TaggingHead(codec.tagger, width), AnaphoraHead(codec.resolver, width)
 
-    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        return self.tagger(vectors, inputs) | self.resolver(vectors, inputs)
-
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
         return self.tagger.loss(outputs, inputs) + self.resolver.loss(outputs, inputs)

@@ -1,6 +1,7 @@
 from collections.abc import Mapping
 from functools import partial
 
+import torch
 from torch import Tensor, nn
 
 from polyhead.tasks.head import Head
@@ -10,19 +11,21 @@ from polyhead.tasks.tagging.codec import NO_LABEL, TaggingCodec
 class TaggingHead(Head):
     """For each word: its place in a span, and its label should it be in one."""
 
+    tag_weights: Tensor
+
     def __init__(self, codec: TaggingCodec, width: int) -> None:
         super().__init__()
         self.dropout = nn.Dropout(0.1)
         self.output = nn.Linear(width, 3 + len(codec.labels))
         nn.init.normal_(self.output.weight, std=0.02)
         nn.init.zeros_(self.output.bias)
-        self.tag_weights = [1.0, codec.span_weight, codec.span_weight]
+        self.register_buffer("tag_weights", torch.tensor([1.0, *[codec.span_weight] * 2]), persistent=False)
 
-    def forward(self, vectors: Tensor, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        logits = self.output(self.dropout(vectors))  # (words, 3 + labels)
+    def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        logits = self.output(self.dropout(inputs["vectors"]))  # (words, 3 + labels)
         return {"tags": logits[:, :3], "labels": logits[:, 3:]}
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
         entropy = partial(nn.functional.cross_entropy, ignore_index=NO_LABEL, reduction="sum")
-        tags = entropy(outputs["tags"], inputs["tags"], outputs["tags"].new_tensor(self.tag_weights))
+        tags = entropy(outputs["tags"], inputs["tags"], self.tag_weights)
         return tags + entropy(outputs["labels"], inputs["labels"])
