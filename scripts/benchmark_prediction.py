@@ -1,62 +1,67 @@
-"""Prediction speed of Polyhead and of transformers' pipeline, from raw text to labels.
+"""Prediction speed of a bundle, of its checkpoint and of other runtimes, from raw text.
 
-    python scripts/benchmark_prediction.py checkpoints/semeval2013 --texts 1000
-    python scripts/benchmark_prediction.py checkpoints/semeval2013 --texts 1         # latency
-    python scripts/benchmark_prediction.py checkpoints/semeval2013 --texts 50 --join 10   # long texts
+    python scripts/benchmark_prediction.py checkpoints/semeval2013 bundles/semeval2013
+    python scripts/benchmark_prediction.py CHECKPOINT BUNDLE --rows 1 --calls 400 --peers pipeline     # latency
+    python scripts/benchmark_prediction.py CHECKPOINT BUNDLE --source corpus:cefr:test --join 20 --peers torch
 
-The pipeline runs the same encoder under an untrained head, which costs the same, and does no tweet preprocessing.
+For grading, the peers read each answer and its reference as one text.
 """
 
 import argparse
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import yaml
+from peers import PEERS
 from turns import Turns, race, report
 
-from polyhead.data.corpora import CORPORA
+import polyhead
+from polyhead.data import sources
+from polyhead.data.fields import Record
+from polyhead.serving.manifest import Manifest
+from polyhead.serving.predictor import columns_for
 
 
-def run_polyhead(checkpoint: Path, calls: list[list[str]], turns: Turns) -> None:
-    import polyhead
-
-    model = polyhead.load(checkpoint)
+def run_polyhead(folder: Path, calls: list[list[Record]], turns: Turns) -> None:
+    model = polyhead.load(folder)
     turns.start()
-    for texts in calls:
-        turns.done(len(model.predict(texts)))
+    for records in calls:
+        turns.done(len(model.predict(records)))
 
 
-def run_pipeline(encoder: str, tuned: bool, calls: list[list[str]], turns: Turns) -> None:
-    import torch
-    import transformers
-
-    from polyhead.config.schema import Device, Precision
-    from polyhead.modeling.hardware import choose_device, choose_dtype, keep_freed_memory
-
-    dtype = choose_dtype(Precision.auto, choose_device(Device.auto)) if tuned else torch.float32
-    if tuned:
-        keep_freed_memory()
-    pipeline = transformers.pipeline("text-classification", encoder, dtype=dtype, truncation=True)
+def run_peer(peer: str, encoder: str, calls: list[list[Record]], turns: Turns) -> None:
+    by_call = [[r.get("text") or " ".join([r["answer"], *r.get("reference", [])]) for r in call] for call in calls]
+    predict = PEERS[peer](encoder, by_call[0])
     turns.start()
-    for texts in calls:
-        turns.done(len(pipeline(sorted(texts, key=len), batch_size=32) if tuned else pipeline(texts)))
+    for texts in by_call:
+        predict(texts)
+        turns.done(len(texts))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkpoint", type=Path)
-    parser.add_argument("--texts", type=int, default=1000, help="texts in a call")
-    parser.add_argument("--join", type=int, default=1, help="tweets in a text")
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("--source", default="corpus:semeval2017:test")
+    parser.add_argument("--rows", type=int, default=500, help="rows in a call")
+    parser.add_argument("--join", type=int, default=1, help="the source's texts in a row")
     parser.add_argument("--calls", type=int, default=4, help="the first quarter is warm-up")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     options = parser.parse_args()
-    tweets = [tweet["text"] for _, tweet in CORPORA["semeval2017"].rows("test")]
-    texts = [" ".join(tweets[start : start + options.join]) for start in range(0, len(tweets), options.join)]
-    calls = [texts[call * options.texts :][: options.texts] for call in range(options.calls)]
+    columns = columns_for(Manifest.load(options.bundle), {}, gold=False)
+    records, field = cycle(row.record for row in sources.read(options.source, columns)), columns.fields[0].name
+
+    def row() -> Record:
+        joined = list(islice(records, options.join))
+        return joined[0] | {field: " ".join(record[field] for record in joined)}
+
+    calls = [[row() for _ in range(options.rows)] for _ in range(options.calls)]
     encoder = yaml.safe_load((options.checkpoint / "config.yaml").read_bytes())["encoder"]["name"]
     contestants = {
-        "polyhead": partial(run_polyhead, options.checkpoint, calls),
-        "pipeline, default": partial(run_pipeline, encoder, False, calls),
-        "pipeline, tuned": partial(run_pipeline, encoder, True, calls),
+        "polyhead": partial(run_polyhead, options.bundle, calls),
+        "its checkpoint": partial(run_polyhead, options.checkpoint, calls),
+        **{peer: partial(run_peer, peer, encoder, calls) for peer in options.peers},
     }
     report(race(contestants), skip=options.calls // 4)
 

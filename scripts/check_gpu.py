@@ -84,7 +84,7 @@ def main() -> None:
             contestants[workload, "polyhead"] = partial(run_polyhead, config, COURSE)
             for peer in options.peers:
                 contestants[workload, f"Trainer, {peer}"] = partial(run_trainer, peer, config, COURSE)
-        results = race(contestants)  # all at once, so that the peers compile side by side
+        results = race(contestants, together=True)  # so that the peers compile side by side
     for workload in options.workloads:
         print(f"\n{workload}")
         report({name: result for (own, name), result in results.items() if own == workload}, skip=0)

@@ -67,7 +67,8 @@ def _hear(pipe: Connection, order: str | None = None) -> Any:
         return {"turns": []}
 
 
-def race(contestants: Mapping[Any, Contestant]) -> dict[Any, Result]:
+def race(contestants: Mapping[Any, Contestant], together: bool = False) -> dict[Any, Result]:
+    """They get ready one by one or, where there are cores to spare, `together`."""
     context = multiprocessing.get_context("spawn")
     playing: dict[Any, tuple[Any, Connection]] = {}
     for name, contestant in contestants.items():
@@ -76,7 +77,9 @@ def race(contestants: Mapping[Any, Contestant]) -> dict[Any, Result]:
         process.start()
         theirs.close()
         playing[name] = process, ours
-    for _, pipe in playing.values():
+        if not together:
+            _hear(ours)
+    for _, pipe in playing.values() if together else ():
         _hear(pipe)
     results = {name: Result() for name in contestants}
     while playing:

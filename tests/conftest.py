@@ -4,6 +4,10 @@ import os
 import random
 import signal
 import string
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import torch
@@ -16,6 +20,7 @@ from polyhead.training.loop import Loop
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
+FIXTURES = Path(__file__).parent / "fixtures"
 CUES = {"positive": ["good", "great", "party"], "negative": ["bad", "worst", "enraged"], "neutral": ["table", "noon"]}
 FILLER = ["the", "day", "ever", "so", "flight", "moved", "again", "face", "it", "was", "user", "http"]
 
@@ -133,6 +138,29 @@ def checkpoint(recipe, tmp_path_factory):
 def train(out, *settings):
     main(["train", *settings, f"out={out}"])
     return json.loads((out / "metrics.json").read_text())
+
+
+def export(checkpoint, out, *settings):
+    main(["export", f"checkpoint={checkpoint}", f"out={out}", *settings])
+    return out
+
+
+@pytest.fixture(scope="session")
+def bundle(checkpoint, tmp_path_factory):
+    return export(checkpoint, tmp_path_factory.mktemp("bundles") / "mood")
+
+
+@contextmanager
+def serving(*settings, python=sys.executable):
+    """A server in its own process: its address, and the process."""
+    command = [python, "-m", "polyhead", "serve", "port=0", *settings]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            line = process.stderr.readline()
+            assert " at http://127.0.0.1:" in line, line + process.stderr.read()
+            yield line.split()[-1], process
+        finally:
+            process.kill()
 
 
 def interrupted(monkeypatch, step, *arguments):

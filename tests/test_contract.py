@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from conftest import TOY_ROWS, assert_close, train, write_jsonl
+from conftest import TOY_ROWS, assert_close, export, train, write_jsonl
 
 import polyhead
 from polyhead.cli import main
@@ -40,8 +40,18 @@ def run(task, recipe, encoder, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def model(run):
-    return polyhead.load(run[0], device="cpu", precision="fp32")
+def exported(run, tmp_path_factory):
+    return export(run[0], tmp_path_factory.mktemp("bundle"))
+
+
+@pytest.fixture(params=["checkpoint", "bundle"])
+def folder(request, run, exported):
+    return run[0] if request.param == "checkpoint" else exported
+
+
+@pytest.fixture
+def model(folder):
+    return polyhead.load(folder, device="cpu", precision="fp32")
 
 
 def with_text(task, text):
@@ -55,10 +65,18 @@ def test_it_learns(run):
     assert scores[name] > LEARNED[name]
 
 
-def test_it_scores_the_same_elsewhere(task, run, tmp_path):
+def test_it_scores_the_same_elsewhere(task, run, folder, tmp_path):
     test = write_jsonl(tmp_path / "test.jsonl", TOY_ROWS[task](60, 1))
-    main(["evaluate", f"checkpoint={run[0]}", f"data.test={test}", "device=cpu", f"out={tmp_path}"])
+    main(["evaluate", f"checkpoint={folder}", f"data.test={test}", "device=cpu", f"out={tmp_path}"])
     assert_close(json.loads((tmp_path / "metrics.json").read_text())["test"], run[1]["test"])
+
+
+def test_a_bundle_predicts_as_its_checkpoint_does_at_any_size(task, run, exported):
+    many = TOY_ROWS[task](150, 3)
+    long = with_text(task, " ".join(row.get("text") or row["answer"] for row in many))
+    ours, torchs = polyhead.load(exported), polyhead.load(run[0], device="cpu", precision="fp32")
+    for rows in (many, many[:1], [long], [with_text(task, "so"), long, many[0]]):
+        assert_close(ours.predict(rows), torchs.predict(rows))
 
 
 def test_a_row_alone_equals_the_row_in_a_batch(task, model):

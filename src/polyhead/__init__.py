@@ -15,16 +15,13 @@ __all__ = ["PolyheadError", "load"]
 def load(
     path: str | PathLike[str], device: str = "auto", precision: str = "auto", head: str | None = None
 ) -> "Predictor":
-    """Open a checkpoint. `device` is auto, cpu or cuda; `precision` is auto, fp32 or bf16.
+    """Open a checkpoint or a bundle. `device` is auto, cpu or cuda; `precision` is auto, fp32 or bf16.
 
     `head` picks one head of a model that has several.
     """
     from polyhead.config.schema import Device, Precision
+    from polyhead.loading import open_predictor
     from polyhead.serving.manifest import Manifest
 
     folder = Path(path).expanduser()
-    manifest = Manifest.load(folder).only(head)
-
-    from polyhead.modeling.runtime import load_predictor
-
-    return load_predictor(folder, manifest, Device(device), Precision(precision))
+    return open_predictor(folder, Manifest.load(folder).only(head), Device(device), Precision(precision))

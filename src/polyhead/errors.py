@@ -1,6 +1,7 @@
 """The error that users see, and help in wording it."""
 
 import difflib
+import importlib.util
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -21,6 +22,12 @@ def located(place: str) -> Iterator[None]:
 def require(condition: object, message: str) -> None:
     if not condition:
         raise PolyheadError(message)
+
+
+def require_training(what: str) -> None:
+    """A service host has neither torch nor transformers."""
+    complete = all(map(importlib.util.find_spec, ("torch", "transformers", "accelerate", "datasets", "onnxscript")))
+    require(complete, f"{what} needs the training libraries. In Polyhead's folder, run: pip install '.[train]'")
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from polyhead.cli import evaluate, predict, rank, train
+from polyhead.cli import evaluate, export, predict, rank, serve, train
 from polyhead.config.compose import compose
 from polyhead.errors import PolyheadError
 
-VERBS = {"train": train, "evaluate": evaluate, "predict": predict, "rank": rank}
+VERBS = {"train": train, "evaluate": evaluate, "predict": predict, "export": export, "serve": serve, "rank": rank}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -44,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "polyhead",
-        description="Train transformer encoders on text tasks, score them and predict with them.",
+        description="Train transformer encoders on text tasks, and score, export and serve them.",
         epilog="'polyhead train' alone trains on a bundled sample. 'polyhead VERB --help' shows a verb's settings.",
     )
     verbs = parser.add_subparsers(dest="verb", required=True)

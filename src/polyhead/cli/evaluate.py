@@ -1,11 +1,11 @@
-"""Score a checkpoint on labelled data.
+"""Score a checkpoint or a bundle on labelled data.
 
 examples:
   polyhead evaluate checkpoint=checkpoints/sentiment data.test=sample:sentiment:test
   polyhead evaluate checkpoint=checkpoints/tickets data.test=march.csv out=reports/march
 
 settings:
-  checkpoint=DIR          a training run's out folder
+  checkpoint=DIR          a training run's out folder, or an exported bundle
   head=NAME               the head to score, if the model has several
   data.test=FILE          a file, hub:OWNER/NAME:SPLIT or corpus:NAME:SPLIT
   data.columns.text=NAME  the column that holds a field (default: as in training)
@@ -37,10 +37,10 @@ def run(config: EvaluateConfig) -> None:
     from tqdm import tqdm
 
     from polyhead.evaluation.scoring import Scorer, format_scores
-    from polyhead.modeling.runtime import load_predictor
+    from polyhead.loading import open_predictor
 
     scorer = Scorer(sole_head(manifest)[1], config.metrics)
-    predictor = load_predictor(folder, manifest, config.device, config.precision)
+    predictor = open_predictor(folder, manifest, config.device, config.precision)
     predicted = list(tqdm(predictor.stream(rows), total=len(rows), unit="row", disable=None, leave=False))
     scores = scorer([row.record for row in rows], predicted)
     print(f"{len(rows):,} rows  {format_scores(scores)}")

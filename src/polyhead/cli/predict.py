@@ -5,7 +5,7 @@ examples:
   polyhead predict checkpoint=checkpoints/sentiment input=tweets.xlsx output=labelled.csv
 
 settings:
-  checkpoint=DIR          a training run's out folder
+  checkpoint=DIR          a training run's out folder, or an exported bundle
   head=NAME               only this head of a model that has several
   input=FILE              .csv, .tsv, .xlsx, .jsonl, .parquet or .txt
                           (default: standard input, as JSON Lines or one text a line)
@@ -30,6 +30,7 @@ SCHEMA = PredictConfig
 
 def run(config: PredictConfig) -> None:
     from polyhead.data import sources, writing
+    from polyhead.loading import open_predictor
     from polyhead.serving.manifest import Manifest
     from polyhead.serving.predictor import columns_for
 
@@ -38,10 +39,7 @@ def run(config: PredictConfig) -> None:
     manifest = Manifest.load(folder).only(config.head)
     rows = sources.read(source, columns_for(manifest, config.data.columns, gold=False), config.data.sheet)
     first = list(islice(rows, 1))  # a wrong file fails before torch loads
-
-    from polyhead.modeling.runtime import load_predictor
-
-    predicted = load_predictor(folder, manifest, config.device, config.precision).stream(chain(first, rows))
+    predicted = open_predictor(folder, manifest, config.device, config.precision).stream(chain(first, rows))
     if output:
         writing.write_file(output, tqdm(predicted, unit="row", disable=None, leave=False))
     else:

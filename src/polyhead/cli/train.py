@@ -33,11 +33,14 @@ settings:
 """
 
 from polyhead.config.schema import TrainConfig
+from polyhead.errors import require_training
 
 SCHEMA = TrainConfig
 
 
 def run(config: TrainConfig) -> None:
+    require_training("training")
+
     from polyhead.training.folder import RunFolder
     from polyhead.training.splits import Splits
 

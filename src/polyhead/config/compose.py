@@ -15,30 +15,24 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
 
 from polyhead import tasks
-from polyhead.config.schema import DataConfig, EvaluateConfig, HeadConfig, PredictConfig, RankConfig, TrainConfig
+from polyhead.config.schema import DataConfig, HeadConfig, TrainConfig
 from polyhead.errors import PolyheadError, first_line, located, require, suggest
 
 Config = TypeVar("Config")
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"  # a wheel; a checkout
-_NAMES: dict[type, str] = {
-    TrainConfig: "train",
-    EvaluateConfig: "evaluate",
-    PredictConfig: "predict",
-    RankConfig: "rank",
-}
 _GROUPS = ("task", "encoder", "experiment")
 # Hydra's grammar would reject `answers (1).csv`, and read `a,b.csv` as a sweep.
 _LITERAL = re.compile(
-    r"out|init|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
+    r"out|init|host|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
 )
 
 
 def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | None = None) -> Config:
     """`config_dir` holds the user's own `task/`, `encoder/` and `experiment/` files."""
-    store = ConfigStore.instance()
-    store.store(f"{_NAMES[schema]}_schema", schema)
+    store, verb = ConfigStore.instance(), schema.__name__.removesuffix("Config").lower()
+    store.store(f"{verb}_schema", schema)
     for kind in tasks.KINDS:
         store.store(kind, tasks.settings_class(kind), group="kind", package="task")
     arguments = [_literal(override) for override in overrides]
@@ -47,7 +41,7 @@ def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | N
         arguments.append(f"hydra.searchpath=[{_quoted(f'file://{config_dir.resolve()}')}]")
 
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        config = _composed(_NAMES[schema], arguments)
+        config = _composed(verb, arguments)
         if isinstance(config, TrainConfig) and config.tasks:
             _compose_heads(config, arguments[-1:] if config_dir else [])
     return cast(Config, config)
@@ -87,7 +81,8 @@ def _literal(override: str) -> str:
     key, equals, value = override.partition("=")
     require(equals or key.startswith("~"), f"'{override}' is not a setting. Write KEY=VALUE, or see --help.")
     key = key.lstrip("+")  # Hydra's + would let a mistyped key in
-    if _LITERAL.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
+    several = key == "checkpoint" and re.fullmatch(r"\[.*]|\{.*}", value)
+    if _LITERAL.fullmatch(key) and value != "null" and not several and not re.fullmatch(r"'.*'|\".*\"", value):
         require(value, f"{key} is empty.")
         value = _quoted(value.replace("${", r"\${"))
     if key.startswith(("data.columns.", "data.more_tests.", "task.class_weights")):

@@ -22,6 +22,17 @@ class Precision(StrEnum):
     fp16 = "fp16"
 
 
+class BundlePrecision(StrEnum):
+    auto = "auto"
+    fp32 = "fp32"
+    int8 = "int8"
+
+
+class ExportFormat(StrEnum):
+    bundle = "bundle"
+    transformers = "transformers"
+
+
 @dataclass
 class TaskConfig:
     """What every kind of head has. Each kind extends it in its own `settings.py`."""
@@ -63,6 +74,11 @@ class TableConfig:
 @dataclass
 class TestDataConfig(TableConfig):
     test: str = MISSING
+
+
+@dataclass
+class DevDataConfig(TableConfig):
+    dev: str | None = None
 
 
 @dataclass
@@ -152,6 +168,43 @@ class EvaluateConfig(ModelConfig):
     data: TestDataConfig = field(default_factory=TestDataConfig)
     metrics: list[Any] = field(default_factory=list)
     out: str | None = None
+
+
+@dataclass
+class ExportConfig:
+    checkpoint: str = MISSING
+    head: str | None = None
+    out: str | None = None
+    overwrite: bool = False
+    format: ExportFormat = ExportFormat.bundle
+    precision: BundlePrecision = BundlePrecision.auto
+    data: DevDataConfig = field(default_factory=DevDataConfig)
+
+
+@dataclass
+class Limits:
+    """What a server accepts."""
+
+    body_mb: float = 8
+    rows: int = 10_000
+    queue: int = 1024
+    queue_mb: float = 64
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            require(0 < value < float("inf"), f"limits.{name} must be above 0.")
+
+
+@dataclass
+class ServeConfig(ModelConfig):
+    checkpoint: Any = MISSING
+    """A folder, a list of folders, or folders by name."""
+    host: str = "127.0.0.1"
+    port: int = 8000
+    limits: Limits = field(default_factory=Limits)
+
+    def __post_init__(self) -> None:
+        require(0 <= self.port < 65536, "port must be from 0 to 65535.")
 
 
 @dataclass

@@ -32,6 +32,12 @@ class Field:
     """Whether it takes a whole document from a format that also marks sentences."""
 
 
+class MissingColumnError(PolyheadError):
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
 def as_string(value: Any) -> str:
     """Text exactly as given, for offsets to index. A missing value is empty text."""
     if value is None:
@@ -145,9 +151,10 @@ class Columns:
                 found += [(field, column) for column in columns]
             elif field.required or field.name in self.mapping:
                 shown = ", ".join(repr(str(column)[:30]) for column in header[:12])
-                raise PolyheadError(
+                raise MissingColumnError(
+                    field.name,
                     f"there is no column '{names[0]}' among {shown or 'its columns'}. "
-                    f"Name the column with data.columns.{field.name}=NAME; a table needs a header row."
+                    f"Name the column with data.columns.{field.name}=NAME; a table needs a header row.",
                 )
         return found
 

@@ -20,7 +20,7 @@ from polyhead.data.corpora import CORPORA
 from polyhead.data.fields import Columns, Record
 from polyhead.data.grids import Numbered
 from polyhead.data.tables import read_stream, read_table
-from polyhead.errors import PolyheadError, first_line, located, require, suggest
+from polyhead.errors import PolyheadError, first_line, located, require, require_training, suggest
 
 STDIN = "-"
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -81,6 +81,7 @@ def _rows(source: str, columns: Columns, sheet: str | None) -> Numbered:
 
 
 def _read_hub(name: str, subset: str | None, split: str) -> Numbered:
+    require_training("a Hub data set")
     from datasets import ClassLabel, load_dataset
 
     try:

@@ -5,7 +5,7 @@ from typing import Any
 
 from polyhead import tasks
 from polyhead.data.fields import Record
-from polyhead.errors import PolyheadError, first_line, require
+from polyhead.errors import PolyheadError, first_line, require, require_training
 from polyhead.tasks.codec import Codec
 
 
@@ -30,6 +30,7 @@ class Scorer:
 
 class _Extra:
     def __init__(self, wanted: Any) -> None:
+        require_training("metrics=")
         import evaluate
 
         self.arguments = dict(wanted) if isinstance(wanted, Mapping) else {"name": wanted}

@@ -5,7 +5,7 @@ regrouped into blocks, in the same copy that puts the heads first.
 """
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -22,6 +22,19 @@ PACKED = "polyhead_packed"
 class Attention(Protocol):
     def __call__(self, qkv: Tensor, dropout: float, reach: int | None = None) -> Tensor:
         """(tokens, 3 * heads * size) -> (tokens, heads * size). Only tokens nearer than `reach` see each other."""
+
+
+class RectangleAttention(NamedTuple):
+    """For windows of one length. It exports as ONNX's own operator."""
+
+    length: int
+    heads: int
+
+    def __call__(self, qkv: Tensor, dropout: float, reach: int | None = None) -> Tensor:
+        parts = list(qkv.view(-1, self.length, qkv.shape[1]).chunk(3, 2))  # (windows, length, heads * size) each
+        if reach is not None:
+            parts.append(~_beyond(reach, self.length, qkv.device))
+        return torch.onnx.ops.attention(*parts, q_num_heads=self.heads, kv_num_heads=self.heads)[0].flatten(0, 1)
 
 
 class BlockAttention:
@@ -49,11 +62,15 @@ class BlockAttention:
         for block, mask in zip(vectors.split(sizes) if len(sizes) > 1 else [vectors], self.masks, strict=True):
             query, key, value = block.view(3, len(mask), -1, size).unbind()  # (rows * heads, width, size)
             if reach is not None and mask.shape[1] > reach:
-                places = torch.arange(mask.shape[1], device=mask.device)
-                mask = mask.masked_fill((places[:, None] - places).abs() >= reach, -torch.inf)
+                mask = mask.masked_fill(_beyond(reach, mask.shape[1], mask.device), -torch.inf)
             attended.append(_attend(query, key, value, mask, dropout).reshape(-1, size))
         vectors = torch.cat(attended) if len(attended) > 1 else attended[0]
         return _Regroup.apply(vectors, *self.outward).view(len(qkv), -1)
+
+
+def _beyond(reach: int, length: int, device: torch.device) -> Tensor:
+    places = torch.arange(length, device=device)
+    return (places[:, None] - places).abs() >= reach
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: float) -> Tensor:

@@ -68,6 +68,10 @@ class Encoder(nn.Module):
     def encode(self, tokens: Tokens) -> Tensor:
         raise NotImplementedError
 
+    def rectangle(self, ids: Tensor, types: Tensor, reads: Tensor) -> Tensor:
+        """For export: (windows, length) each, with no padding -> (reads, width)"""
+        raise NotImplementedError
+
     def tensor(self, array: Array) -> Tensor:
         """From pinned memory, a copy to a GPU does not wait for the GPU's earlier work."""
         tensor = torch.as_tensor(array)
@@ -86,9 +90,13 @@ class PaddedEncoder(Encoder):
             rows[real] = values
             return self.tensor(rows)
 
-        inputs = {"input_ids": padded(tokens.ids, getattr(config, "pad_token_id", None) or 0)}
-        if getattr(config, "type_vocab_size", 0) > 1:
-            inputs["token_type_ids"] = padded(tokens.types, 0)
+        ids, types = padded(tokens.ids, getattr(config, "pad_token_id", None) or 0), padded(tokens.types, 0)
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            hidden = self.network(**inputs, attention_mask=self.tensor(real).long()).last_hidden_state
-        return hidden.flatten(0, 1)[self.tensor(np.flatnonzero(real)[tokens.reads])]
+            return self._run(ids, types, self.tensor(real).long(), self.tensor(np.flatnonzero(real)[tokens.reads]))
+
+    def rectangle(self, ids: Tensor, types: Tensor, reads: Tensor) -> Tensor:
+        return self._run(ids, types, torch.ones_like(ids), reads)
+
+    def _run(self, ids: Tensor, types: Tensor, mask: Tensor, reads: Tensor) -> Tensor:
+        typed = {"token_type_ids": types} if getattr(self.network.config, "type_vocab_size", 0) > 1 else {}
+        return self.network(input_ids=ids, attention_mask=mask, **typed).last_hidden_state.flatten(0, 1)[reads]

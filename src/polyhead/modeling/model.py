@@ -28,8 +28,8 @@ class Model(nn.Module):
 
     def forward(self, name: str, batch: Batch) -> Tensor:
         """The named head's loss, summed over the batch."""
-        inputs = self._inputs(batch)
-        return cast(Head, self.heads[name]).loss(self._outputs(name, self.encoder(batch.tokens), inputs), inputs)
+        inputs = self._inputs(self.encoder(batch.tokens), batch)
+        return cast(Head, self.heads[name]).loss(self.codecs[name].flow(self.stages(name), inputs), inputs)
 
     @torch.no_grad()
     def infer(self, batches: Mapping[str, Batch]) -> dict[str, dict[str, Array]]:
@@ -37,7 +37,7 @@ class Model(nn.Module):
         if self.training:
             self.eval()
         vectors = self.encoder(next(iter(batches.values())).tokens)
-        outputs = {name: self._outputs(name, vectors, self._inputs(batch)) for name, batch in batches.items()}
+        outputs = {name: self.run_head(name, vectors, batch, self.stages(name)) for name, batch in batches.items()}
         return {name: {key: output.cpu().numpy() for key, output in own.items()} for name, own in outputs.items()}
 
     def stages(self, name: str) -> Stages:
@@ -45,10 +45,9 @@ class Model(nn.Module):
         stages = Stages(lambda stage, values: attrgetter(stage)(head)(values), torch.cat)
         return stages if self.encoder.device.type == "cpu" else replace(stages, block=GPU_BLOCK)
 
-    def _outputs(self, name: str, vectors: Tensor, inputs: Mapping[str, Tensor]) -> Values:
-        return self.codecs[name].flow(
-            self.stages(name), {**inputs, "vectors": vectors.index_select(0, inputs["reads"])}
-        )
+    def run_head(self, name: str, vectors: Tensor, batch: Batch, stages: Stages) -> Values:
+        return self.codecs[name].flow(stages, self._inputs(vectors, batch))
 
-    def _inputs(self, batch: Batch) -> dict[str, Tensor]:
-        return {key: self.encoder.tensor(array) for key, array in batch.inputs.items()}
+    def _inputs(self, vectors: Tensor, batch: Batch) -> dict[str, Tensor]:
+        inputs = {key: self.encoder.tensor(array) for key, array in batch.inputs.items()}
+        return inputs | {"vectors": vectors.index_select(0, inputs["reads"])}

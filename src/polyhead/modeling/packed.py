@@ -15,7 +15,7 @@ from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
 from polyhead.arrays import Array, Tokens, starts
-from polyhead.modeling.attention import Attention, BlockAttention
+from polyhead.modeling.attention import Attention, BlockAttention, RectangleAttention
 from polyhead.modeling.dropout import drop, replace_dropout
 from polyhead.modeling.embeddings import UsedRows
 from polyhead.modeling.encoder import Encoder
@@ -74,6 +74,11 @@ class PackedEncoder(Encoder):
         *columns, reads = map(self.tensor, self._filled(tokens, total, rounded(len(tokens.reads), ROW_STEP, digits=4)))
         ids, types, positions = (column[None] for column in columns)
         return self.run(ids, types, positions, attention, reads)[: len(tokens.reads)]
+
+    def rectangle(self, ids: Tensor, types: Tensor, reads: Tensor) -> Tensor:
+        positions = torch.arange(ids.shape[1]).expand_as(ids) + self.first_position
+        ids_, types_, positions_ = (column.reshape(1, -1) for column in (ids, types, positions))
+        return self.run(ids_, types_, positions_, RectangleAttention(ids.shape[1], self.heads), reads)
 
     def _filled(self, tokens: Tokens, total: int, reads: int) -> list[Array]:
         """The ids, types, positions and reads, with filler up to these sizes."""

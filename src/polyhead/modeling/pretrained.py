@@ -57,7 +57,7 @@ def _build(name: str | None, description: dict[str, Any], **options: Any) -> Enc
     family = None if getattr(config, "is_decoder", False) else FAMILIES.get(config.model_type)
     text_encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     architecture: Any = (text_encoders if type(config) in text_encoders else transformers.MODEL_MAPPING)[type(config)]
-    with _no_loading_bar():
+    with no_loading_bar():
         network, report = architecture.from_pretrained(
             name,
             config=config,
@@ -72,7 +72,7 @@ def _build(name: str | None, description: dict[str, Any], **options: Any) -> Enc
 
 
 @contextmanager
-def _no_loading_bar() -> Iterator[None]:
+def no_loading_bar() -> Iterator[None]:
     """transformers draws one even for an instant's work, and into log files. Downloads keep theirs."""
     before = transformers.logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:

@@ -7,7 +7,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from polyhead.errors import PolyheadError, first_line
+from polyhead.errors import PolyheadError, first_line, require
 from polyhead.files import atomic
 from polyhead.modeling.model import Model
 from polyhead.modeling.pretrained import restore
@@ -32,6 +32,7 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
 
 
 def load_model(folder: Path, manifest: Manifest) -> Model:
+    require(not manifest.bundle, f"{folder} is an exported bundle. Name the checkpoint that it came from.")
     tensors, _ = load_tensors(folder / WEIGHTS)
     model = Model(restore(manifest.encoder, under("encoder.network.", tensors)), manifest.codecs)
     for name, head in model.heads.items():

@@ -1,7 +1,7 @@
-"""`polyhead.json`: all of a checkpoint but its weights."""
+"""`polyhead.json`: all of a checkpoint or a bundle but its weights."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +28,8 @@ class Manifest:
     """By the head's name."""
     columns: dict[str, str]
     """Where the training data had its fields. With several heads, the keys are `head.field`."""
+    bundle: dict[str, Any] = field(default_factory=dict)
+    """If the model is exported: its `precision`, and each head's `stages`."""
 
     def only(self, head: str | None) -> Self:
         """The same model with just this head, if one is named."""
@@ -42,7 +44,7 @@ class Manifest:
         reading = {name: getattr(self.tokenizer, name) for name in ("window", "overlap", "cls_id", "unknown_id")}
         heads = {name: {"kind": codec.kind, "codec": asdict(codec)} for name, codec in self.codecs.items()}
         content = {"heads": heads, "columns": self.columns, "tokenizer": reading, "encoder": self.encoder}
-        write_json(folder / MANIFEST, {"format": FORMAT, **content})
+        write_json(folder / MANIFEST, {"format": FORMAT, **content} | ({"bundle": self.bundle} if self.bundle else {}))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -54,13 +56,14 @@ class Manifest:
                     "this run is unfinished. Run its command again to resume it, "
                     f"or load its best model so far from {folder / UNFINISHED}.",
                 )
-                raise PolyheadError(f"this is not a Polyhead checkpoint: it has no {MANIFEST}.")
+                raise PolyheadError(f"this is not a Polyhead checkpoint or bundle: it has no {MANIFEST}.")
             try:
                 saved = json.loads((folder / MANIFEST).read_bytes())
                 require(saved["format"] <= FORMAT, f"its format, {saved['format']}, needs a newer Polyhead.")
                 backend = tokenizers.Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
                 codecs = {name: tasks.codec_class(h["kind"])(**h["codec"]) for name, h in saved["heads"].items()}
-                return cls(saved["encoder"], Tokenizer(backend, **saved["tokenizer"]), codecs, saved["columns"])
+                tokenizer = Tokenizer(backend, **saved["tokenizer"])
+                return cls(saved["encoder"], tokenizer, codecs, saved["columns"], saved.get("bundle", {}))
             except PolyheadError:
                 raise
             except (ValueError, KeyError, TypeError, FileNotFoundError) as error:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, overload
 
 from polyhead.arrays import Array, Batch, Example, runs
-from polyhead.data.fields import Columns, JointColumns, Record, check_mapping
+from polyhead.data.fields import Columns, JointColumns, MissingColumnError, Record, check_mapping
 from polyhead.data.sources import Row
-from polyhead.errors import located, require
+from polyhead.errors import PolyheadError, located, require
 from polyhead.serving.manifest import Manifest
 from polyhead.tasks.codec import Codec
 
@@ -35,17 +36,23 @@ class Predictor:
         if isinstance(inputs, str | dict):
             return self.predict([inputs])[0]
         require(not hasattr(inputs, "columns"), "pass a data frame's rows: frame.to_dict('records').")
-        columns = columns_for(self.manifest, {}, gold=False)
+        return list(self.stream(self.rows(inputs)))
 
-        def rows() -> Iterator[Row]:
-            for index, item in enumerate(inputs):
-                with located(f"input {index}"):
-                    require(isinstance(item, str | Mapping), f"expected a string or a dict, not {type(item).__name__}.")
-                    given = columns.lone(item) if isinstance(item, str) else dict(item)
-                    row = Row(given, columns.parse(given))
-                yield row
+    @cached_property
+    def columns(self) -> Columns:
+        return columns_for(self.manifest, {}, gold=False)
 
-        return list(self.stream(rows()))
+    def rows(self, inputs: Iterable[Any]) -> Iterator[Row]:
+        """Check each input. An error names its place."""
+        for index, item in enumerate(inputs):
+            with located(f"input {index}"):
+                require(isinstance(item, str | Mapping), f"expected a string or a dict, not {type(item).__name__}.")
+                given = self.columns.lone(item) if isinstance(item, str) else dict(item)
+                try:
+                    row = Row(given, self.columns.parse(given))
+                except MissingColumnError as error:  # whose advice is for files
+                    raise PolyheadError(f"it needs the field '{error.name}'.") from None
+            yield row
 
     def stream(self, rows: Iterable[Row]) -> Iterator[Record]:
         """Like `predict`, holding only a few thousand rows at a time."""
@@ -113,14 +120,18 @@ def _own_columns(manifest: Manifest, mapping: Mapping[str, str], gold: bool) -> 
     return Columns([field for field in fields if gold or not field.gold], mapping, manifest.columns)
 
 
+def characters(row: Row) -> int:
+    return sum(len(value) for value in row.given.values() if isinstance(value, str))
+
+
 def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
     chunk: list[Row] = []
-    characters = 0
+    size = 0
     for row in rows:
         chunk.append(row)
-        characters += sum(len(value) for value in row.given.values() if isinstance(value, str))
-        if len(chunk) == CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
+        size += characters(row)
+        if len(chunk) == CHUNK_ROWS or size >= CHUNK_CHARACTERS:
             yield chunk
-            chunk, characters = [], 0
+            chunk, size = [], 0
     if chunk:
         yield chunk

@@ -45,6 +45,10 @@ class Codec(ABC):
         """Further records to train on, made from these."""
         return []
 
+    def probes(self, texts: Sequence[str]) -> list[Record]:
+        """Valid records made of these texts, for export to trace and check the head with."""
+        return [{field.name: text for field in self.fields() if not field.gold} for text in texts]
+
     @abstractmethod
     def tally(self, records: Sequence[Record]) -> str:
         """A few words on the gold in these records, for the summary."""

@@ -42,7 +42,8 @@ class Splits:
     """For cross-validation: each fold's rows, by their place in `train`."""
 
     @classmethod
-    def read(cls, config: TrainConfig) -> Self:
+    def read(cls, config: TrainConfig, codec: Codec | None = None) -> Self:
+        """Without a `codec`, one is fitted to the training rows."""
         data, codec_class = config.data, tasks.codec_class(config.task.kind)
         check_mapping(data.columns, codec_class.training_fields)
         if not data.train:
@@ -54,7 +55,7 @@ class Splits:
         if data.extra:
             alike = Columns(codec_class.training_fields, {}, data.columns)
             records["extra"] = [row.record for source in data.extra for row in sources.read_all(source, alike)]
-        codec = codec_class.fit(config.task, [record for part in records.values() for record in part])
+        codec = codec or codec_class.fit(config.task, [record for part in records.values() for record in part])
         as_trained = Columns(codec.fields(), {}, data.columns)
         for name, source in {"dev": data.dev, "test": data.test, **data.more_tests}.items():
             if source:

@@ -22,7 +22,8 @@ class ComplexityHead(Head):
         # The LSTM runs forwards only, so what follows a sentence's end cannot reach it. That spares it
         # packed sequences, which are several times slower on a CPU.
         places = (counts.cumsum(0) - counts + steps).clamp(max=words.shape[0] - 1)  # (longest, examples)
-        states, _ = self.lstm(nn.functional.embedding(places, words))  # (longest, examples, hidden)
+        padded = nn.functional.embedding(places, words)
+        states = _as_onnx(self.lstm, padded) if torch.compiler.is_exporting() else self.lstm(padded)[0]
         mean = (states * (steps < counts)[..., None]).sum(0) / counts[:, None]
         last = (states * (steps == counts - 1)[..., None]).sum(0)
         logits = self.output(torch.cat([mean, last, counts[:, None].float().log() - 3], 1))
@@ -32,3 +33,23 @@ class ComplexityHead(Head):
         if "logits" in outputs:
             return nn.functional.cross_entropy(outputs["logits"], inputs["label"], reduction="sum")
         return nn.functional.mse_loss(outputs["shares"], inputs["share"], reduction="sum")
+
+
+def _as_onnx(lstm: nn.LSTM, states: Tensor) -> Tensor:
+    """(longest, examples, inputs) -> (longest, examples, hidden). torch's own export would fix the length."""
+
+    def gates(weights: Tensor) -> Tensor:
+        keep, forget, cell, show = weights.chunk(4)
+        return torch.cat([keep, show, forget, cell])[None]
+
+    for layer in range(lstm.num_layers):
+        parts = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        inward, recurrent, *biases = (gates(getattr(lstm, f"{part}_l{layer}")) for part in parts)
+        states = torch.onnx.ops.symbolic(
+            "LSTM",
+            [states, inward, recurrent, torch.cat(biases, 1)],
+            {"hidden_size": lstm.hidden_size},
+            dtype=states.dtype,
+            shape=(states.shape[0], 1, states.shape[1], lstm.hidden_size),
+        )[:, 0]
+    return states

@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, cycle
 from random import Random
 from typing import NamedTuple, Self
 
@@ -88,6 +88,11 @@ class GradingCodec(Codec):
         if not (usable and self.decoys):
             return []
         return Decoys(usable, [self._share(record) for record in usable], rng).make(int(self.decoys * len(usable)))
+
+    def probes(self, texts: Sequence[str]) -> list[Record]:
+        counts = cycle({"never": [0], "always": [1, 2], "sometimes": [1, 0, 2]}[self.references])
+        scale = {"min_score": 0.0, "max_score": 1.0}
+        return [{"answer": text, "reference": list(texts[: next(counts)]), **scale} for text in texts]
 
     def _share(self, record: Record) -> float:
         return scale_of(record, self.scales).share(record["score"])

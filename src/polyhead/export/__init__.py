@@ -1,0 +1,1 @@
+"""A checkpoint to a bundle that runs without torch."""

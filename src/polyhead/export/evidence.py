@@ -1,0 +1,84 @@
+"""The rows that export calibrates, checks and scores a bundle on."""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from polyhead.config.schema import DataConfig, ExportConfig, TaskConfig, TrainConfig
+from polyhead.data import sources
+from polyhead.data.fields import Record
+from polyhead.errors import PolyheadError, require
+from polyhead.serving.manifest import Manifest
+from polyhead.serving.predictor import columns_for
+from polyhead.training.folder import CONFIG, METRICS
+from polyhead.training.splits import Splits
+
+
+@dataclass
+class Evidence:
+    """For one head."""
+
+    train: list[Record] = field(default_factory=list)
+    dev: list[Record] = field(default_factory=list)
+    lack: str = "the run had no dev rows"
+    """Why `dev` is empty, if it is."""
+
+
+@dataclass
+class History:
+    """What a run's folder says of it. The best model of an unfinished run has no metrics."""
+
+    config: dict[str, Any]
+    metrics: dict[str, Any]
+
+    @classmethod
+    def read(cls, folder: Path) -> "History":
+        try:
+            config = yaml.safe_load((folder / CONFIG).read_bytes()) if (folder / CONFIG).exists() else {}
+            return cls(config, json.loads((folder / METRICS).read_bytes()) if (folder / METRICS).exists() else {})
+        except (yaml.YAMLError, ValueError) as error:
+            raise PolyheadError(f"{folder}: {CONFIG} or {METRICS} is damaged.") from error
+
+    def head(self, name: str) -> dict[str, Any]:
+        """Its `task` and its `data`."""
+        heads = self.config.get("tasks") or [self.config]
+        return next((head for head in heads if head.get("task", {}).get("name") == name), {"task": {}, "data": {}})
+
+    def of_head(self, name: str, table: str) -> dict[str, Any]:
+        """The head's part of a table of the metrics."""
+        prefix = f"{name}." * (len(self.config.get("tasks", [])) > 1)
+        own = self.metrics.get(table, {}).items()
+        return {key.removeprefix(prefix): value for key, value in own if key.startswith(prefix)}
+
+
+def gather(config: ExportConfig, manifest: Manifest, history: History, head: str) -> Evidence:
+    """The run's own data, if it is still there. `data.dev` takes the place of its dev rows."""
+    try:
+        found = _from_run(manifest, history, head)
+    except (PolyheadError, OSError) as error:
+        found = Evidence(lack=f"the run's data cannot be read ({str(error).rstrip('.')})")
+    if config.data.dev:
+        columns = columns_for(manifest.only(head), config.data.columns, gold=True)
+        found.dev = [row.record for row in sources.read_all(config.data.dev, columns, config.data.sheet)]
+    return found
+
+
+def _from_run(manifest: Manifest, history: History, head: str) -> Evidence:
+    saved, codec = history.head(head), manifest.codecs[head]
+    require(saved["data"], f"the checkpoint has no {CONFIG}")
+    task = TaskConfig(codec.kind, head, sample=saved["task"]["sample"])
+    data = replace(DataConfig(**saved["data"]), test=None, more_tests={}, extra=[])
+    data.train = data.train or task.sample
+    parts = Splits.read(TrainConfig(task, data=data, seed=history.config["seed"]), codec).parts
+    counts = history.of_head(head, "rows")
+    require(all(counts.get(name, len(part)) == len(part) for name, part in parts.items()), "it has changed")
+    return Evidence(**{name: part.to_list() for name, part in parts.items()})
+
+
+def spread(records: list[Record], characters: int) -> list[Record]:
+    """Evenly spaced records, with about this much text in all."""
+    total = sum(len(value) for record in records for value in record.values() if isinstance(value, str))
+    return records[:: max(total // characters, 1)]

@@ -1,0 +1,149 @@
+"""A classifier or a tagger as a folder that `transformers.pipeline` loads, with no code of Polyhead's."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from polyhead.data.fields import Record
+from polyhead.errors import require
+from polyhead.export import checking, costs
+from polyhead.export.evidence import Evidence, History, spread
+from polyhead.modeling.pretrained import describe, no_loading_bar
+from polyhead.modeling.runtime import predictor_of
+from polyhead.modeling.weights import load_model
+from polyhead.serving.manifest import Manifest
+from polyhead.serving.predictor import Predictor, sole_head
+from polyhead.tasks.classification.codec import ClassificationCodec
+from polyhead.tasks.tagging.codec import TaggingCodec
+
+# transformers' classifiers have a hidden layer before the output: its name, the output's, and whether tanh follows it.
+CLASSIFIERS = {
+    "bert": ("bert.pooler.dense", "classifier", True),
+    "roberta": ("classifier.dense", "classifier.out_proj", True),
+    "xlm-roberta": ("classifier.dense", "classifier.out_proj", True),
+    "mpnet": ("classifier.dense", "classifier.out_proj", True),
+    "distilbert": ("pre_classifier", "classifier", False),
+    "electra": ("classifier.dense", "classifier.out_proj", False),
+}
+TINY, LARGE = 1e-3, 100.0
+FITTED_CHARACTERS = 150_000
+
+
+def write_stock(
+    checkpoint: Path, manifest: Manifest, folder: Path, own: Evidence, history: History
+) -> tuple[str, list[str]]:
+    """Gives the arguments of `pipeline`, with {} for the folder, and notes for the card."""
+    head, codec = sole_head(manifest)
+    require(
+        isinstance(codec, ClassificationCodec | TaggingCodec),
+        f"format=transformers takes a classifier or a tagger, and this head is {codec.kind}.",
+    )
+    model = load_model(checkpoint, manifest)
+    source, tokenizer = predictor_of(model, manifest), _tokenizer(manifest)
+
+    def build(architecture: Any, labels: list[str]) -> Any:
+        numbered = {"id2label": dict(enumerate(labels)), "label2id": {name: i for i, name in enumerate(labels)}}
+        network = architecture.from_config(transformers.AutoConfig.for_model(**describe(model.encoder) | numbered))
+        network.base_model.load_state_dict(model.encoder.network.state_dict(), strict=False)
+        return network.eval()
+
+    def save(network: Any, task: str, **options: Any) -> Any:
+        with no_loading_bar():
+            network.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+            return transformers.pipeline(task, str(folder), device="cpu", **options)
+
+    predict: Callable[[list[Record]], list[Record]]
+    if isinstance(codec, ClassificationCodec):
+        kind = manifest.encoder["model_type"]
+        require(kind in CLASSIFIERS, f"format=transformers writes classifiers on {', '.join(CLASSIFIERS)}, not {kind}.")
+        network = build(transformers.AutoModelForSequenceClassification, codec.labels)
+        _pass_through(network, model.heads[head].get_submodule("output"), *CLASSIFIERS[kind])
+        pipeline, call = save(network, "text-classification"), '"text-classification", {}, truncation=True'
+        predict = lambda records: [_classify(pipeline, codec, record) for record in records]  # noqa: E731
+        probes = codec.probes(["the", "it was so", "the day was bad"])
+        require(checking.agree(predict(probes), source.predictions(probes)), "the folder disagrees with torch.")
+        notes = ["The pipeline reads only a text's first window."]
+        notes += ["It does not clean tweets, as Polyhead does."] * (codec.preprocessing == "tweets")
+    else:
+        assert isinstance(codec, TaggingCodec)
+        require(own.train or own.dev, f"a tagger's folder needs texts, and {own.lack}. Give data.dev=FILE.")
+        labels = ["O", *(f"{tag}-{label}" for label in codec.labels for tag in "BI")]
+        network = build(transformers.AutoModelForTokenClassification, labels)
+        _fit_tags(network, tokenizer, source, spread(own.train or own.dev, FITTED_CHARACTERS))
+        options = {"aggregation_strategy": "simple", "stride": manifest.tokenizer.overlap}
+        pipeline = save(network, "token-classification", **options)
+        call = '"token-classification", {}, ' + ", ".join(f"{key}={value!r}" for key, value in options.items())
+        predict = lambda records: [_tag(pipeline, record["text"]) for record in records]  # noqa: E731
+        notes = ["Its output layer was fitted to the checkpoint's predictions, so the two differ on some spans."]
+    if own.dev:
+        notes.append(f"From Polyhead to the pipeline, {costs.measure(source, predict(own.dev), own.dev, history)}.")
+    return call, notes
+
+
+def _tokenizer(manifest: Manifest) -> Any:
+    own, typed = manifest.tokenizer, manifest.encoder.get("type_vocab_size", 0) > 1
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=deepcopy(own.backend),
+        pad_token=own.backend.id_to_token(manifest.encoder.get("pad_token_id") or 0),
+        model_max_length=own.window,
+        model_input_names=["input_ids", *["token_type_ids"] * typed, "attention_mask"],
+    )
+
+
+@torch.no_grad()
+def _pass_through(network: nn.Module, ours: Any, hidden_name: str, output_name: str, tanh: bool) -> None:
+    """Keep the hidden layer where its activation is straight: near 0 for tanh, far above it for the others."""
+    hidden, output = (network.get_submodule(name).state_dict() for name in (hidden_name, output_name))
+    scale, shift = (TINY, 0.0) if tanh else (1.0, LARGE)
+    hidden["weight"][:], hidden["bias"][:] = scale * torch.eye(len(hidden["weight"])), shift
+    output["weight"][:], output["bias"][:] = ours.weight / scale, ours.bias - shift * ours.weight.sum(1)
+
+
+def _classify(pipeline: Any, codec: ClassificationCodec, record: Record) -> Record:
+    given = {"text": record["text"], "text_pair": record["text_pair"]} if codec.pairs else record["text"]
+    ranked = pipeline([given], top_k=None, truncation=True)[0]
+    return {"label": ranked[0]["label"], "probabilities": {entry["label"]: entry["score"] for entry in ranked}}
+
+
+def _tag(pipeline: Any, text: str) -> Record:
+    spans = []
+    for found in pipeline(text) if text.strip() else []:
+        start = found["end"] - len(text[found["start"] : found["end"]].lstrip())
+        spans.append({"start": start, "end": found["end"], "label": found["entity_group"]})
+    return {"spans": [span | {"text": text[span["start"] : span["end"]]} for span in spans]}
+
+
+def _fit_tags(network: Any, tokenizer: Any, source: Predictor, records: list[Record]) -> None:
+    """The pipeline wants one tag for each token, such as B-positive. Polyhead's head has a word's place and its label
+    apart, and their product is no linear layer. So one is fitted to what the head predicts."""
+    vectors: list[Tensor] = []
+    tags: list[Tensor] = []
+    hook = network.classifier.register_forward_pre_hook(lambda _, given: vectors.append(given[0][0]))
+    for record, found in zip(records, source.predictions(records), strict=True):
+        encoded = tokenizer(record["text"], truncation=True, return_offsets_mapping=True, return_tensors="pt")
+        starts, ends = encoded.pop("offset_mapping")[0].T
+        tags.append(torch.zeros_like(starts))
+        for span in found["spans"]:
+            inside = ((starts < span["end"]) & (ends > span["start"])).nonzero()[:, 0]
+            tags[-1][inside] = network.config.label2id[f"I-{span['label']}"]
+            tags[-1][inside[:1]] -= 1
+        with torch.no_grad():
+            network(**encoded)
+    hook.remove()
+    inputs, wanted, layer = torch.cat(vectors), torch.cat(tags), network.classifier
+    nn.init.zeros_(layer.weight)
+    optimizer = torch.optim.LBFGS(layer.parameters(), max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        value = nn.functional.cross_entropy(layer(inputs), wanted) + 1e-4 * layer.weight.square().sum()
+        value.backward()
+        return value
+
+    optimizer.step(loss)

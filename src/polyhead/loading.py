@@ -1,0 +1,20 @@
+"""Opening a checkpoint or a bundle, each with the runtime that it needs."""
+
+from pathlib import Path
+
+from polyhead.config.schema import Device, Precision
+from polyhead.errors import require_training
+from polyhead.serving.manifest import Manifest
+from polyhead.serving.predictor import Predictor
+
+
+def open_predictor(folder: Path, manifest: Manifest, device: Device, precision: Precision) -> Predictor:
+    if manifest.bundle:
+        from polyhead.serving.bundle import load_bundle
+
+        return load_bundle(folder, manifest, device, precision)
+    require_training(f"{folder} is a checkpoint, not an exported bundle. Running it")
+
+    from polyhead.modeling.runtime import load_predictor
+
+    return load_predictor(folder, manifest, device, precision)

@@ -1,0 +1,113 @@
+"""Running an exported bundle with ONNX Runtime, behind the predictor.
+
+The encoder gets windows of one exact length at a time. So nothing is padded or masked, and a window's
+vectors have the same bits whatever else is in the call.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from polyhead.arrays import Array, Batch, Tokens, starts
+from polyhead.config.schema import Device, Precision
+from polyhead.errors import require
+from polyhead.serving.manifest import HELPER, Manifest
+from polyhead.serving.predictor import Predictor
+from polyhead.serving.sessions import CPU, CUDA, has_cuda, open_session
+from polyhead.tasks.stages import Stages, Values
+
+ENCODER = "encoder.onnx"
+CALL_TOKENS = {CPU: 512, CUDA: 16384}
+"""On a CPU, a call's vectors should fit the core's cache."""
+TOKEN_BUDGET = 8192
+
+
+def stage_file(head: str, stage: str) -> str:
+    return f"head.{head}.{stage}.onnx"
+
+
+class Rectangle(NamedTuple):
+    """One call of the encoder."""
+
+    inputs: dict[str, Array]
+    places: Array
+    """Where its vectors go among the batch's reads."""
+
+
+def rectangles(tokens: Tokens, budget: int) -> Iterator[Rectangle]:
+    """Longest windows first, so that the cores finish together."""
+    firsts, place_of = starts(tokens.lengths), np.full(len(tokens.ids), -1)
+    place_of[tokens.reads] = np.arange(len(tokens.reads))
+    for length in np.unique(tokens.lengths)[::-1]:
+        alike = firsts[tokens.lengths == length]
+        for own in np.array_split(alike, -(-len(alike) // max(budget // length, 1))):
+            grid = own[:, None] + np.arange(length)  # (windows, length)
+            places = place_of[grid.ravel()]
+            if len(reads := np.flatnonzero(places >= 0)):
+                yield Rectangle({"ids": tokens.ids[grid], "types": tokens.types[grid], "reads": reads}, places[reads])
+
+
+class Graph:
+    def __init__(self, path: Path, provider: str = CPU) -> None:
+        self.session = open_session(path, provider)
+        self.inputs = [value.name for value in self.session.get_inputs()]
+        self.outputs = [value.name.removeprefix("out.") for value in self.session.get_outputs()]
+
+    def __call__(self, values: Values) -> dict[str, Array]:
+        found = self.session.run(None, {name: values[name] for name in self.inputs})
+        return dict(zip(self.outputs, found, strict=True))
+
+
+class Runtime:
+    """The heads are small, and always run on the CPU."""
+
+    def __init__(self, folder: Path, manifest: Manifest, provider: str) -> None:
+        self.codecs, self.call_tokens = manifest.codecs, CALL_TOKENS[provider]
+        self.encoder = Graph(folder / ENCODER, provider)
+        stages = manifest.bundle["stages"]
+        self.heads = {head: {s: Graph(folder / stage_file(head, s)) for s in stages[head]} for head in self.codecs}
+        self.pool = ThreadPoolExecutor(cores() if provider == CPU else 1, "encoder")
+
+    def encode(self, tokens: Tokens) -> Array:
+        """-> (reads, width)"""
+        calls = list(rectangles(tokens, self.call_tokens))
+        found = (self.pool.map if len(calls) > 1 else map)(self.encoder, [call.inputs for call in calls])
+        vectors = np.concatenate([each["vectors"] for each in found])
+        return vectors[np.concatenate([call.places for call in calls]).argsort()]
+
+    def infer(self, batches: Mapping[str, Batch]) -> dict[str, Values]:
+        vectors, outputs = self.encode(next(iter(batches.values())).tokens), {}
+        for head, batch in batches.items():
+            stages = Stages(partial(self._run, head), np.concatenate)
+            outputs[head] = self.codecs[head].flow(stages, batch.inputs | {"vectors": vectors[batch.inputs["reads"]]})
+        return outputs
+
+    def _run(self, head: str, stage: str, values: Values) -> Values:
+        return self.heads[head][stage](values)
+
+
+def cores() -> int:
+    """`OMP_NUM_THREADS` limits them, as it does for torch."""
+    if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
+        return max(int(limit), 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def load_bundle(folder: Path, manifest: Manifest, device: Device, precision: Precision) -> Predictor:
+    own = manifest.bundle["precision"]
+    require(
+        precision in (Precision.auto, own), f"this bundle computes in {own}. Export it again for another precision."
+    )
+    if device == Device.cuda:
+        require(has_cuda(), "device=cuda needs the package onnxruntime-gpu in the place of onnxruntime.")
+        require(own != "int8", "an int8 bundle runs on a CPU. For a GPU, export it with precision=fp32.")
+    helper = None
+    if any(codec.has_helper for codec in manifest.codecs.values()):
+        helper = load_bundle(folder / HELPER, Manifest.load(folder / HELPER), device, Precision.auto)
+    provider = CUDA if device != Device.cpu and own != "int8" and has_cuda() else CPU
+    return Predictor(manifest, Runtime(folder, manifest, provider).infer, TOKEN_BUDGET, helper)

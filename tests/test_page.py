@@ -1,0 +1,75 @@
+"""The server's page, in a real browser."""
+
+import shutil
+
+import pytest
+from conftest import FIXTURES, serving
+from playwright.sync_api import expect, sync_playwright
+
+BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH")
+MODELS = {"targets": "format-1-targets", "exam": "format-1-bundle", "two": "format-1-anaphora-opinions"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER, args=["--disable-background-networking"])
+
+
+@pytest.fixture(scope="module")
+def url(bundle):
+    folders = ",".join(f"{name}:{FIXTURES / folder}" for name, folder in MODELS.items())
+    with serving(f"checkpoint={{mood:{bundle},{folders}}}") as (url, _):
+        yield url
+
+
+@pytest.fixture
+def page(browser, url):
+    """It must raise no error, and fetch nothing from elsewhere."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("request", lambda request: request.url.startswith((url, "data:")) or faults.append(request.url))
+    page.goto(url)
+    yield page
+    assert not faults
+
+
+def ask(page, model, **fields):
+    page.get_by_label("Model").select_option(model)
+    for name, value in fields.items():
+        page.locator(f"[name={name}]").fill(value)
+    page.get_by_role("button", name="Predict").click()
+
+
+def test_labels(page):
+    ask(page, "mood", text="it was so great")
+    expect(page.locator(".verdict")).to_have_text("positive")
+    expect(page.locator("meter")).to_have_count(3)
+
+
+def test_targets_are_marked_after_an_emoji_and_markup_stays_text(page):
+    text = "🎉🎉 so <b>it</b> . the flight bad ."
+    ask(page, "targets", text=text)
+    expect(page.locator("mark[data-note=negative]").last).to_have_text("flight")
+    assert page.locator(".text").text_content() == text
+    expect(page.locator("#result b")).to_have_count(0)
+
+
+def test_chains(page):
+    ask(page, "two", text="user so the table . it was bad . user moved .")
+    expect(page.locator("h2")).to_have_count(2)
+    expect(page.locator("mark[data-note='2']")).to_have_text(["the table", "it"])
+
+
+def test_a_grade_and_an_error(page):
+    ask(page, "exam", answer="it was good party", question="so ?")
+    expect(page.get_by_role("alert")).to_contain_text("needs a reference")
+    ask(page, "exam", answer="it was good party", question="so ?", reference="good party")
+    expect(page.locator(".verdict")).to_contain_text("out of 2")
+    expect(page.locator("mark[data-note=covered]")).to_have_text("good party")
+
+
+def test_the_api_docs(page):
+    page.get_by_role("link", name="API").click()
+    expect(page.get_by_text("/v2/health/live")).to_be_visible()
