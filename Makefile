@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
+PREDICT := $(BIN)/polyhead predict checkpoint=bundles/demo
 
 .PHONY: install demo test lint
 
@@ -14,10 +15,15 @@ $(VENV)/.installed: pyproject.toml
 	touch $@
 
 demo: install
-	$(BIN)/python train.py out=checkpoints/demo overwrite=true
-	$(BIN)/python evaluate.py checkpoint=checkpoints/demo data.test=sample:sentiment:test
-	printf '%s\n' 'soooo happy with my new bike 🎉' 'train cancelled again #worstdayever' 'the talk starts at 9' \
-		| $(BIN)/polyhead predict checkpoint=checkpoints/demo
+	$(BIN)/python train.py experiment=demo overwrite=true
+	$(BIN)/polyhead export checkpoint=checkpoints/demo out=bundles/demo overwrite=true
+	$(BIN)/python evaluate.py checkpoint=bundles/demo head=sentiment data.test=sample:sentiment:test
+	echo 'soooo happy with my new bike 🎉' | $(PREDICT) head=sentiment
+	echo 'The soup was lovely, but the waiter was rude.' | $(PREDICT) head=targets
+	echo 'I bought the camera last week. It is great.' | $(PREDICT) head=anaphora
+	echo 'The cat sat on the mat.' | $(PREDICT) head=complexity
+	$(PREDICT) head=grading input=sample:grading:test | head -n 1
+	@echo 'To try it in a browser: $(BIN)/polyhead serve checkpoint=bundles/demo'
 
 test: install
 	$(BIN)/pytest

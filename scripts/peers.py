@@ -3,7 +3,7 @@
 They have an untrained classifier's head or none, and do no preprocessing or decoding.
 """
 
-import os
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -69,7 +69,7 @@ def write_onnx(encoder: str, path: Path) -> Path:
     model = AutoModelForSequenceClassification.from_pretrained(encoder, attn_implementation="eager").eval()
     example = {name: torch.ones(3, 7, dtype=torch.long) for name in ("input_ids", "attention_mask")}
     shapes = {name: dict.fromkeys((0, 1), torch.export.Dim.AUTO) for name in example}
-    torch.onnx.export(model, (), path, example, dynamic_shapes=shapes, opset_version=18, verbose=False)
+    torch.onnx.export(model, (), path, kwargs=example, dynamic_shapes=shapes, opset_version=18, verbose=False)
     return path
 
 
@@ -91,7 +91,7 @@ def onnx_runtime(encoder: str, _: list[str], tuned: bool) -> Predict:
 
 def openvino(encoder: str, sample: list[str]) -> Predict:
     """Static int8 in throughput mode, on sorted batches of 8. Needs `pip install openvino nncf`."""
-    os.environ["CI"] = "true"  # which turns their telemetry off
+    sys.modules["openvino_telemetry"] = None  # both then do without it
     import nncf
     import openvino as ov
 

@@ -74,6 +74,14 @@ def test_a_checkpoint_of_each_released_format_predicts_as_it_did(folder):
     assert_close(model.predict([row | {"prediction": None} for row in expected]), expected)
 
 
+def test_one_long_text_is_not_batched_with_many_short_ones(checkpoint):
+    model, counts = polyhead.load(checkpoint, "cpu"), []
+    infer = model.infer
+    model.infer = lambda batches: counts.append(len(batches["sentiment"].inputs["read_counts"])) or infer(batches)
+    model.predict(["good"] * 50 + ["so " * 900])
+    assert counts == [50, 1]
+
+
 def test_a_moved_checkpoint_needs_nothing_else(recipe, encoder, tmp_path, monkeypatch):
     copy, data = shutil.copytree(encoder, tmp_path / "encoder"), write_csv(tmp_path / "a.csv", toy_rows(240))
     main(["train", *recipe, f"encoder.name={copy}", f"data.train={data}", f"out={tmp_path / 'run'}"])

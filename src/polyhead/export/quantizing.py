@@ -105,7 +105,7 @@ def observe(calls: Iterable[Mapping[str, Array]]) -> dict[str, Seen]:
 
 
 def quantized(model: onnx.ModelProto, seen: Mapping[str, Seen]) -> onnx.ModelProto:
-    old, replacements, constants = model.graph, {}, {}
+    old, replacements, constants = model.graph, {}, dict[str, Array]()
     for linear in linears(model):
         replacements[linear.node.output[0]], own = _in_int8(
             linear, Plan.best(linear.weight, seen[linear.node.input[0]])

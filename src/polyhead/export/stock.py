@@ -20,6 +20,7 @@ from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor, sole_head
 from polyhead.tasks.classification.codec import ClassificationCodec
 from polyhead.tasks.tagging.codec import TaggingCodec
+from polyhead.tasks.tagging.tags import BEGIN, INSIDE, OUTSIDE
 
 # transformers' classifiers have a hidden layer before the output: its name, the output's, and whether tanh follows it.
 CLASSIFIERS = {
@@ -31,7 +32,7 @@ CLASSIFIERS = {
     "electra": ("classifier.dense", "classifier.out_proj", False),
 }
 TINY, LARGE = 1e-3, 100.0
-FITTED_CHARACTERS = 150_000
+FITTED_CHARACTERS, STIFFNESS = 150_000, 0.02
 
 
 def write_stock(
@@ -47,12 +48,15 @@ def write_stock(
     source, tokenizer = predictor_of(model, manifest), _tokenizer(manifest)
 
     def build(architecture: Any, labels: list[str]) -> Any:
-        numbered = {"id2label": dict(enumerate(labels)), "label2id": {name: i for i, name in enumerate(labels)}}
+        numbered: dict[str, Any] = {
+            "id2label": dict(enumerate(labels)),
+            "label2id": {name: i for i, name in enumerate(labels)},
+        }
         network = architecture.from_config(transformers.AutoConfig.for_model(**describe(model.encoder) | numbered))
         network.base_model.load_state_dict(model.encoder.network.state_dict(), strict=False)
         return network.eval()
 
-    def save(network: Any, task: str, **options: Any) -> Any:
+    def save(network: Any, task: Any, **options: Any) -> Any:
         with no_loading_bar():
             network.save_pretrained(folder)
             tokenizer.save_pretrained(folder)
@@ -75,8 +79,11 @@ def write_stock(
         require(own.train or own.dev, f"a tagger's folder needs texts, and {own.lack}. Give data.dev=FILE.")
         labels = ["O", *(f"{tag}-{label}" for label in codec.labels for tag in "BI")]
         network = build(transformers.AutoModelForTokenClassification, labels)
+        _start_tags(network.classifier, model.heads[head].get_submodule("output"))
         _fit_tags(network, tokenizer, source, spread(own.train or own.dev, FITTED_CHARACTERS))
-        options = {"aggregation_strategy": "simple", "stride": manifest.tokenizer.overlap}
+        # The pipeline can tell where a word ends only if the tokenizer marks the pieces that go on with one.
+        by_word = getattr(manifest.tokenizer.backend.model, "continuing_subword_prefix", None)
+        options = {"aggregation_strategy": "average" if by_word else "simple", "stride": manifest.tokenizer.overlap}
         pipeline = save(network, "token-classification", **options)
         call = '"token-classification", {}, ' + ", ".join(f"{key}={value!r}" for key, value in options.items())
         predict = lambda records: [_tag(pipeline, record["text"]) for record in records]  # noqa: E731
@@ -119,9 +126,17 @@ def _tag(pipeline: Any, text: str) -> Record:
     return {"spans": [span | {"text": text[span["start"] : span["end"]]} for span in spans]}
 
 
+@torch.no_grad()
+def _start_tags(theirs: nn.Linear, ours: Any) -> None:
+    """The pipeline wants one tag for each token, such as B-positive. Polyhead's head scores a word's place and its
+    label apart. Their sum is right among the tags of spans, but not between those and O."""
+    for target, source in [(theirs.weight, ours.weight), (theirs.bias, ours.bias)]:
+        labels = source[3:] - source[3:].mean(0)
+        target[0], target[1::2], target[2::2] = source[OUTSIDE], source[BEGIN] + labels, source[INSIDE] + labels
+
+
 def _fit_tags(network: Any, tokenizer: Any, source: Predictor, records: list[Record]) -> None:
-    """The pipeline wants one tag for each token, such as B-positive. Polyhead's head has a word's place and its label
-    apart, and their product is no linear layer. So one is fitted to what the head predicts."""
+    """Move the output layer a little, towards what the head predicts for these records."""
     vectors: list[Tensor] = []
     tags: list[Tensor] = []
     hook = network.classifier.register_forward_pre_hook(lambda _, given: vectors.append(given[0][0]))
@@ -137,12 +152,12 @@ def _fit_tags(network: Any, tokenizer: Any, source: Predictor, records: list[Rec
             network(**encoded)
     hook.remove()
     inputs, wanted, layer = torch.cat(vectors), torch.cat(tags), network.classifier
-    nn.init.zeros_(layer.weight)
+    start = layer.weight.detach().clone()
     optimizer = torch.optim.LBFGS(layer.parameters(), max_iter=200, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimizer.zero_grad()
-        value = nn.functional.cross_entropy(layer(inputs), wanted) + 1e-4 * layer.weight.square().sum()
+        value = nn.functional.cross_entropy(layer(inputs), wanted) + STIFFNESS * (layer.weight - start).square().sum()
         value.backward()
         return value
 

@@ -97,7 +97,7 @@ class PackedEncoder(Encoder):
         ids, types, positions = columns.view(3, 1, -1)
         return self.run(ids, types, positions, FlashAttention(bounds.int(), shape.longest, self.heads), reads)
 
-    def call(self, layer: Callable[..., Tensor], *inputs: Any) -> Tensor:
+    def call(self, layer: Any, *inputs: Any) -> Tensor:
         return checkpoint(layer, *inputs, use_reentrant=False) if self.recomputes and self.training else layer(*inputs)
 
     def run(self, ids: Tensor, types: Tensor, positions: Tensor, attention: Attention, reads: Tensor) -> Tensor:

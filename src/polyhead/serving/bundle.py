@@ -5,11 +5,11 @@ vectors have the same bits whatever else is in the call.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,12 +19,12 @@ from polyhead.errors import require
 from polyhead.serving.manifest import HELPER, Manifest
 from polyhead.serving.predictor import Predictor
 from polyhead.serving.sessions import CPU, CUDA, has_cuda, open_session
-from polyhead.tasks.stages import Stages, Values
+from polyhead.tasks.stages import Map, Stages, Values
 
 ENCODER = "encoder.onnx"
 CALL_TOKENS = {CPU: 512, CUDA: 16384}
 """On a CPU, a call's vectors should fit the core's cache."""
-TOKEN_BUDGET = 8192
+BATCH_TOKENS = {CPU: 2048, CUDA: 16384}
 
 
 def stage_file(head: str, stage: str) -> str:
@@ -71,24 +71,35 @@ class Runtime:
         self.encoder = Graph(folder / ENCODER, provider)
         stages = manifest.bundle["stages"]
         self.heads = {head: {s: Graph(folder / stage_file(head, s)) for s in stages[head]} for head in self.codecs}
-        self.pool = ThreadPoolExecutor(cores() if provider == CPU else 1, "encoder")
+        self.map = side_by_side()
 
     def encode(self, tokens: Tokens) -> Array:
         """-> (reads, width)"""
         calls = list(rectangles(tokens, self.call_tokens))
-        found = (self.pool.map if len(calls) > 1 else map)(self.encoder, [call.inputs for call in calls])
+        found = self.map(self.encoder, [call.inputs for call in calls])
         vectors = np.concatenate([each["vectors"] for each in found])
         return vectors[np.concatenate([call.places for call in calls]).argsort()]
 
     def infer(self, batches: Mapping[str, Batch]) -> dict[str, Values]:
         vectors, outputs = self.encode(next(iter(batches.values())).tokens), {}
         for head, batch in batches.items():
-            stages = Stages(partial(self._run, head), np.concatenate)
+            stages = Stages(partial(self._run, head), np.concatenate, map=self.map)
             outputs[head] = self.codecs[head].flow(stages, batch.inputs | {"vectors": vectors[batch.inputs["reads"]]})
         return outputs
 
     def _run(self, head: str, stage: str, values: Values) -> Values:
         return self.heads[head][stage](values)
+
+
+def side_by_side() -> Map:
+    """A `map` with a thread for each core. ONNX Runtime computes without Python's lock."""
+    pool = ThreadPoolExecutor(cores())
+
+    def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
+        items = list(items)
+        return (pool.map if len(items) > 1 else map)(function, items)
+
+    return spread
 
 
 def cores() -> int:
@@ -110,4 +121,6 @@ def load_bundle(folder: Path, manifest: Manifest, device: Device, precision: Pre
     if any(codec.has_helper for codec in manifest.codecs.values()):
         helper = load_bundle(folder / HELPER, Manifest.load(folder / HELPER), device, Precision.auto)
     provider = CUDA if device != Device.cpu and own != "int8" and has_cuda() else CPU
-    return Predictor(manifest, Runtime(folder, manifest, provider).infer, TOKEN_BUDGET, helper)
+    return Predictor(
+        manifest, Runtime(folder, manifest, provider).infer, BATCH_TOKENS[provider], helper, side_by_side()
+    )

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, overload
 
-from polyhead.arrays import Array, Batch, Example, runs
+from polyhead.arrays import Array, Batch, Example
 from polyhead.data.fields import Columns, JointColumns, MissingColumnError, Record, check_mapping
 from polyhead.data.sources import Row
 from polyhead.errors import PolyheadError, located, require
 from polyhead.serving.manifest import Manifest
 from polyhead.tasks.codec import Codec
+from polyhead.tasks.stages import Map
 
 CHUNK_ROWS, CHUNK_CHARACTERS = 2048, 1_000_000
 
@@ -23,6 +24,8 @@ class Predictor:
     token_budget: int
     helper: "Predictor | None" = None
     """The model whose predictions this one reads."""
+    map: Map = map
+    """Runs the batches."""
 
     @overload
     def predict(self, inputs: str | Record) -> Record: ...  # type: ignore[overload-overlap]
@@ -86,12 +89,15 @@ class Predictor:
                     found[index][head] = codec.empty(own[index])
         sizes = [max((example.size for example in each.values()), default=0) for each in examples]
         order = sorted((index for index, size in enumerate(sizes) if size), key=sizes.__getitem__)
-        for part in runs([sizes[index] for index in order], self.token_budget):
+
+        def run(part: slice) -> None:
             members = {head: [index for index in order[part] if head in examples[index]] for head in codecs}
             batches = {head: [examples[index][head] for index in own] for head, own in members.items() if own}
             for head, outputs in self.infer(Batch.shared(batches)).items():
                 for index, prediction in zip(members[head], codecs[head].decode(batches[head], outputs), strict=True):
                     found[index][head] = prediction
+
+        list(self.map(run, _batches([sizes[index] for index in order], self.token_budget)))
         return found
 
 
@@ -118,6 +124,17 @@ def columns_for(manifest: Manifest, mapping: Mapping[str, str], gold: bool) -> C
 def _own_columns(manifest: Manifest, mapping: Mapping[str, str], gold: bool) -> Columns:
     fields = sole_head(manifest)[1].fields()
     return Columns([field for field in fields if gold or not field.gold], mapping, manifest.columns)
+
+
+def _batches(sizes: Sequence[int], budget: int) -> Iterator[slice]:
+    """Cut rising sizes into runs that fit the budget even if a head pads them to the longest."""
+    start = 0
+    for index, size in enumerate(sizes):
+        if index > start and (index - start + 1) * size > budget:
+            yield slice(start, index)
+            start = index
+    if sizes:
+        yield slice(start, len(sizes))
 
 
 def characters(row: Row) -> int:

@@ -73,7 +73,7 @@ class AnaphoraHead(Head):
         inside = near.clamp(first[:, None], last[:, None])
         mentions = Mentions(
             *(torch.arange(kept.shape[0], device=kept.device), found["texts"][kept], found["sentences"][kept], clauses),
-            *(kept + 0, first, last, found["forms"][kept], found["forms"][first]),
+            *(kept, first, last, found["forms"][kept], found["forms"][first]),
             found["stems"][inside].masked_fill(inside != near, -1),
             *(nn.functional.normalize(found["normed"][kept]), as_anaphor, as_antecedent),
         )
