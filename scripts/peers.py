@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from polyhead.serving.bundle import cores
 from polyhead.serving.sessions import onnxruntime
+from polyhead.serving.threads import cores
 
 Predict = Callable[[list[str]], object]
 

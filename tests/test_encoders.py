@@ -1,5 +1,7 @@
 """Every path through an encoder gives what the stock model gives on each text alone."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -93,6 +95,28 @@ def test_recomputing_changes_no_gradient(family):
         found.append(gradients(encoder.network, vectors))
     torch.testing.assert_close(*found)
     assert sum(saved[1]) < 0.6 * sum(saved[0])
+
+
+@pytest.mark.parametrize("family", PACKED)
+def test_the_layout_for_flash_attention_gives_the_stock_outputs(family, monkeypatch):
+    """With the kernel, which needs a GPU, done by hand. Like it, this leaves a token in no window as garbage."""
+
+    def kernel(query, key, value, bounds, _, longest, *__, window_size_left, **___):
+        attended = torch.full_like(query, torch.nan)
+        for start, stop in pairwise(bounds.tolist()):
+            assert 0 <= stop - start <= longest
+            places = torch.arange(stop - start)
+            near = (places[:, None] - places).abs() <= (longest if window_size_left is None else window_size_left)
+            parts = (part[start:stop].transpose(0, 1) for part in (query, key, value))
+            attended[start:stop] = torch.nn.functional.scaled_dot_product_attention(*parts, near).transpose(0, 1)
+        return [attended]
+
+    monkeypatch.setattr(torch.ops.aten, "_flash_attention_forward", kernel)
+    stock, encoder = build(family)
+    encoder.flash, tokens = True, tokens_for(stock, starts(LENGTHS))
+    expected, actual = run_stock(stock, tokens), encoder.train()(tokens)
+    torch.testing.assert_close(actual, expected, atol=2e-5, rtol=1e-4)
+    torch.testing.assert_close(gradients(encoder.network, actual), gradients(stock, expected), atol=5e-4, rtol=1e-3)
 
 
 def test_a_batch_over_the_token_budget_goes_in_parts_with_the_same_gradients(monkeypatch):

@@ -1,6 +1,7 @@
 """Bundles, beyond what tests/test_contract.py asks of every task."""
 
 import json
+import multiprocessing
 import shutil
 
 import numpy as np
@@ -97,6 +98,18 @@ def test_int8_gives_a_text_the_same_bits_in_any_company(int8):
     together = runtime.encode(Batch.of(examples).tokens)
     alone = np.concatenate([runtime.encode(Batch.of([example]).tokens) for example in examples])
     assert np.array_equal(together, alone)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_worker_can_use_its_parents_bundle(bundle):
+    model, texts = polyhead.load(bundle), ["so good", "it was the worst day"]
+    expected = model.predict(texts)
+    worker = multiprocessing.get_context("fork").Process(
+        target=lambda: assert_close(model.predict(texts), expected), daemon=True
+    )
+    worker.start()
+    worker.join(20)
+    assert worker.exitcode == 0
 
 
 def test_costly_int8_is_not_kept(checkpoint, dev, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """The HTTP server, through real clients."""
 
+import asyncio
 import json
 import signal
 import socket
@@ -73,6 +74,18 @@ def test_a_large_body_is_refused_before_it_is_sent_or_as_it_streams(server):
         line.sendall(b"POST /models/mood/predict HTTP/1.1\r\nHost: a\r\nContent-Length: 9999999999\r\n\r\n")
         assert b" 413 " in line.recv(100)
     assert httpx.post(f"{server}/models/mood/predict", content=iter([b" " * 100_000] * 6)).status_code == 413
+
+
+def test_a_stalled_body_gives_up_its_place(model, monkeypatch):
+    async def stalled():
+        yield b'"good'
+        await asyncio.sleep(5)
+
+    monkeypatch.setattr("polyhead.serving.http.service.BODY_SECONDS", 0.05)
+    service = Service({"a": model}, Limits())
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app(service)), base_url="http://a")
+    answer = asyncio.run(client.post("/predict", content=stalled()))
+    assert (answer.status_code, service.requests, service.bytes) == (408, 0, 0)
 
 
 def test_among_concurrent_requests_only_the_bad_one_fails(server, model):

@@ -4,12 +4,10 @@ The encoder gets windows of one exact length at a time. So nothing is padded or 
 vectors have the same bits whatever else is in the call.
 """
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +17,8 @@ from polyhead.errors import require
 from polyhead.serving.manifest import HELPER, Manifest
 from polyhead.serving.predictor import Predictor
 from polyhead.serving.sessions import CPU, CUDA, has_cuda, open_session
-from polyhead.tasks.stages import Map, Stages, Values
+from polyhead.serving.threads import side_by_side
+from polyhead.tasks.stages import Stages, Values
 
 ENCODER = "encoder.onnx"
 CALL_TOKENS = {CPU: 512, CUDA: 16384}
@@ -71,7 +70,7 @@ class Runtime:
         self.encoder = Graph(folder / ENCODER, provider)
         stages = manifest.bundle["stages"]
         self.heads = {head: {s: Graph(folder / stage_file(head, s)) for s in stages[head]} for head in self.codecs}
-        self.map = side_by_side()
+        self.map = partial(side_by_side, "graphs")
 
     def encode(self, tokens: Tokens) -> Array:
         """-> (reads, width)"""
@@ -91,24 +90,6 @@ class Runtime:
         return self.heads[head][stage](values)
 
 
-def side_by_side() -> Map:
-    """A `map` with a thread for each core. ONNX Runtime computes without Python's lock."""
-    pool = ThreadPoolExecutor(cores())
-
-    def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
-        items = list(items)
-        return (pool.map if len(items) > 1 else map)(function, items)
-
-    return spread
-
-
-def cores() -> int:
-    """`OMP_NUM_THREADS` limits them, as it does for torch."""
-    if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
-        return max(int(limit), 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def load_bundle(folder: Path, manifest: Manifest, device: Device, precision: Precision) -> Predictor:
     own = manifest.bundle["precision"]
     require(
@@ -121,6 +102,7 @@ def load_bundle(folder: Path, manifest: Manifest, device: Device, precision: Pre
     if any(codec.has_helper for codec in manifest.codecs.values()):
         helper = load_bundle(folder / HELPER, Manifest.load(folder / HELPER), device, Precision.auto)
     provider = CUDA if device != Device.cpu and own != "int8" and has_cuda() else CPU
-    return Predictor(
-        manifest, Runtime(folder, manifest, provider).infer, BATCH_TOKENS[provider], helper, side_by_side()
-    )
+    runtime = Runtime(folder, manifest, provider)
+    used = runtime.encoder.session.get_providers()[0]  # ONNX Runtime falls back to the CPU
+    require(device != Device.cuda or used == CUDA, "device=cuda, but ONNX Runtime cannot use a GPU. Use device=cpu.")
+    return Predictor(manifest, runtime.infer, BATCH_TOKENS[used], helper, partial(side_by_side, "batches"))

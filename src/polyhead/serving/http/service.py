@@ -1,5 +1,6 @@
 """What every route shares: the models, the limits and the metrics."""
 
+import asyncio
 import json
 import logging
 import math
@@ -21,6 +22,8 @@ from polyhead.serving.predictor import Predictor
 
 log = logging.getLogger(__name__)
 MB = 1 << 20
+BODY_SECONDS = 60
+"""Or a client that stalls would keep its place in the queue."""
 
 
 class Service:
@@ -55,7 +58,8 @@ class Service:
         started, status, chunks = time.perf_counter(), 200, list[bytes]()
         self.requests += 1
         try:
-            await self._receive(request, chunks)
+            async with asyncio.timeout(BODY_SECONDS):
+                await self._receive(request, chunks)
             yield b"".join(chunks)
             self.seconds.labels(name).observe(time.perf_counter() - started)
         except Exception as error:
@@ -99,8 +103,8 @@ def _refusal(error: Exception) -> HTTPException:
     match error:
         case HTTPException():
             return error
-        case ClientDisconnect():
-            return HTTPException(400, "the body was cut short.")
+        case ClientDisconnect() | TimeoutError():
+            return HTTPException(408, f"the whole body did not arrive within {BODY_SECONDS} seconds.")
         case PolyheadError():
             return HTTPException(422, str(error))
     # An error's own message could quote a user's text.

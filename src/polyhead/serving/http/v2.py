@@ -122,7 +122,7 @@ def _records(inputs: list[Input], binary: bytes) -> list[Record]:
                 require(done + size <= len(binary), "its binary data is cut short.")
                 values, done = _decode(binary[done : done + size], each.datatype), done + size
             require(len(values) == math.prod(each.shape), f"it has {len(values)} elements, but the shape {each.shape}.")
-        width = math.prod(each.shape[1:])
+            require(width := math.prod(each.shape[1:]), "its rows are empty.")
         columns[each.name] = (
             [values[row * width : (row + 1) * width] for row in range(each.shape[0])] if width != 1 else values
         )
