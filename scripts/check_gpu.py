@@ -79,7 +79,14 @@ def main() -> None:
             settings = ["task=classification", f"encoder.name={scratch}/{encoder}", "encoder.window=512"]
             settings += [f"data.train={data}", "data.dev_share=0", f"trainer.batch_size={BATCH_SIZES[kind]}"]
             config = compose(
-                TrainConfig, [*settings, "trainer.epochs=10", "encoder.check_language=false", "trainer.device=cuda"]
+                TrainConfig,
+                [
+                    *settings,
+                    "trainer.epochs=10",
+                    "encoder.check_language=false",
+                    "trainer.device=cuda",
+                    "trainer.cuda_graphs=true",
+                ],
             )
             contestants[workload, "polyhead"] = partial(run_polyhead, config, COURSE)
             for peer in options.peers:

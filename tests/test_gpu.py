@@ -21,6 +21,11 @@ from polyhead.training.splits import Splits
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
+@pytest.fixture
+def recipe(recipe):
+    return [*recipe, "trainer.cuda_graphs=true"]
+
+
 @pytest.fixture(autouse=True)
 def any_device():
     """accelerate keeps the first device that a process asks for."""
@@ -110,15 +115,6 @@ def test_recorded_and_plain_passes_mix(recipe, tmp_path, monkeypatch):
         monkeypatch.setattr(packed, "GRAPH_ELEMENTS", step.number % 2 << 22)
     assert loop.model.encoder.graphs.recordings
     np.testing.assert_allclose(mixed, plain, rtol=0.02)
-
-
-def test_an_overflow_in_fp16_skips_the_step_and_halves_the_scale(recipe, tmp_path):
-    loop = loop_on("cuda", "sentiment", recipe, tmp_path, "trainer.precision=fp16")
-    loop.optimizer.scale.fill_(2.0**40)
-    before = {name: tensor.clone() for name, tensor in loop.optimizer.weights().items()}
-    assert float(next(loop.steps()).gradient_norm) == 0
-    assert float(loop.optimizer.scale) == 2.0**39
-    torch.testing.assert_close(loop.optimizer.weights(), before, atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("task", TASKS)

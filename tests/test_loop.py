@@ -90,6 +90,18 @@ def test_updates_too_small_for_bf16_still_add_up(encoder):
     assert (loop.optimizer.weights()[name] != 1).any()
 
 
+def test_fp16_scales_the_loss_and_skips_a_step_that_overflows(encoder, monkeypatch):
+    exact = next(make_loop(encoder).steps())
+    monkeypatch.setattr("polyhead.training.loop.choose_dtype", lambda *_, **__: torch.float16)
+    torch.testing.assert_close(next(make_loop(encoder).steps()), exact, rtol=0.02, atol=0)
+    loop = make_loop(encoder)
+    loop.optimizer.scale.fill_(2.0**40)
+    before = {name: tensor.clone() for name, tensor in loop.optimizer.weights().items()}
+    assert next(loop.steps()).gradient_norm == 0
+    assert loop.optimizer.state()["scale"] == 2.0**39
+    torch.testing.assert_close(loop.optimizer.weights(), before, atol=0, rtol=0)
+
+
 def test_two_heads_train_on_one_encoder(encoder):
     loop = make_loop(encoder, 12, heads=("a", "b"), batch_size=6)
     before = [head.output.weight.clone() for head in loop.model.heads.values()]

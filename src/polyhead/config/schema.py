@@ -121,6 +121,7 @@ class TrainerConfig:
     device: Device = Device.auto
     precision: Precision = Precision.auto
     recompute: bool = False
+    cuda_graphs: bool = False
 
     def __post_init__(self) -> None:
         given = {name: value for name, value in vars(self).items() if value is not None}

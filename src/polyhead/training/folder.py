@@ -25,7 +25,8 @@ CONFIG, METRICS, STATE, RECIPE = "config.yaml", "metrics.json", "state.safetenso
 OUT_OF_FOLD = "out_of_fold.jsonl"
 PUBLISHED = (CONFIG, METRICS, OUT_OF_FOLD, *(f"{HELPER}/{name}" for name in MODEL_FILES), *MODEL_FILES)
 # What may change between a run's start and its resumption. The data's content is compared instead of its place.
-_FREE = ("out", "overwrite", "metrics", "data.", "trainer.save_minutes", "trainer.device", "trainer.recompute")
+_FREE: tuple[str, ...] = ("out", "overwrite", "metrics", "data.")
+_FREE += tuple(f"trainer.{name}" for name in ("save_minutes", "device", "recompute", "cuda_graphs"))
 
 
 class RunFolder:

@@ -59,7 +59,8 @@ class Loop:
         model.encoder.compute_in(dtype)
         if config.recompute:
             model.encoder.recompute()
-        model.encoder.record_passes()
+        if config.cuda_graphs:
+            model.encoder.record_passes()
         model.train()
 
     def steps(self, done: int = 0) -> Iterator[Step]:
