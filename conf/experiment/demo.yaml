@@ -5,8 +5,7 @@ tasks: [sentiment, targets, anaphora, grading, complexity]
 out: checkpoints/demo
 
 trainer:
-  epochs: 6
+  epochs: 4
   batch_size: 16
   lr: 1.5e-4
   head_lr: 2e-3
-  patience: 6

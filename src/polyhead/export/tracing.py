@@ -47,7 +47,8 @@ class _Function(nn.Module):
         self.owner, self.function, self.names = owner, function, names
 
     def forward(self, tensors: list[Tensor]) -> list[Tensor]:
-        return list(self.function(dict(zip(self.names, tensors, strict=True))).values())
+        outputs = self.function(dict(zip(self.names, tensors, strict=True)))
+        return [output.clone() for output in outputs.values()]  # an input that is also an output would lose its name
 
 
 def _trace(owner: nn.Module, function: Callable[[Values], Values], example: Mapping[str, Tensor]) -> onnx.ModelProto:
