@@ -19,7 +19,7 @@ demo: install
 	$(BIN)/polyhead export checkpoint=checkpoints/demo out=bundles/demo overwrite=true
 	$(BIN)/python evaluate.py checkpoint=bundles/demo head=sentiment data.test=sample:sentiment:test
 	echo 'soooo happy with my new bike 🎉' | $(PREDICT) head=sentiment
-	echo 'The soup was lovely, but the waiter was rude.' | $(PREDICT) head=targets
+	echo 'The waiter was rude.' | $(PREDICT) head=targets
 	echo 'I bought the camera last week. It is great.' | $(PREDICT) head=anaphora
 	echo 'The cat sat on the mat.' | $(PREDICT) head=complexity
 	$(PREDICT) head=grading input=sample:grading:test | head -n 1

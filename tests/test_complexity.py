@@ -2,7 +2,7 @@ import re
 import shutil
 
 import pytest
-from conftest import CUES, failure, toy_rows, train, write_csv, write_jsonl
+from conftest import CUES, assert_close, export, failure, toy_rows, train, write_csv, write_jsonl
 
 import polyhead
 
@@ -48,6 +48,8 @@ def test_parts_of_speech_reach_the_head_and_their_tagger_travels_with_the_model(
     shutil.rmtree(tmp_path / "tagger")
     model = polyhead.load(tmp_path / "run")
     before = model.predict("it was good")["prediction"]
+    bundle = polyhead.load(export(tmp_path / "run", tmp_path / "bundle"))
+    assert_close(bundle.predict(toy_rows(9, 1)), polyhead.load(tmp_path / "run", "cpu", "fp32").predict(toy_rows(9, 1)))
     [codec] = model.helper.manifest.codecs.values()
     codec.labels.reverse()  # now the tagger tells the head of other parts of speech
     assert model.predict("it was good")["prediction"] != before

@@ -128,6 +128,26 @@ def test_a_grader_is_judged_by_a_correlation_not_by_its_error(tmp_path, monkeypa
     assert "pearson goes from" in (bundle / "README.md").read_text()
 
 
+def test_several_heads_share_a_bundle_with_essays_and_pairs(recipe, encoder, tmp_path):
+    answers = toy_answers(240)
+    essays = [row | {"reference": None} for row in answers]
+    data = {
+        "essays": ("grading", essays),
+        "mixed": ("grading", essays[:120] + answers[120:]),
+        "pairs": ("classification", [row | {"text_pair": "so it was"} for row in toy_rows(240)]),
+    }
+    tasks = [
+        f"{{task:{task},name:{name},data:{{train:{write_jsonl(tmp_path / f'{name}.jsonl', rows)}}}}}"
+        for name, (task, rows) in data.items()
+    ]
+    train(tmp_path / "run", f"encoder.name={encoder}", "trainer.epochs=1", f"tasks=[{','.join(tasks)}]")
+    bundle, torchs = export(tmp_path / "run", tmp_path / "bundle"), polyhead.load(tmp_path / "run", "cpu", "fp32")
+    rows = [essays[0], answers[1] | {"text": "good", "text_pair": "the day"}, {"text": "bad", "text_pair": ""}]
+    assert_close(polyhead.load(bundle).predict(rows), torchs.predict(rows))
+    assert_close(polyhead.load(bundle, head="mixed").predict(essays[:1]), torchs.only("mixed").predict(essays[:1]))
+    assert (bundle / "README.md").read_text().count("| dev |") == 3
+
+
 def test_a_bundle_that_disagrees_with_torch_is_not_written(checkpoint, tmp_path, monkeypatch):
     forward = ClassificationHead.forward
 

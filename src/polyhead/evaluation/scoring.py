@@ -49,4 +49,10 @@ class _Extra:
 
 
 def format_scores(scores: Mapping[str, Any]) -> str:
-    return "  ".join(f"{name} {score:.4f}" for name, score in scores.items() if isinstance(score, float))
+    """With several heads, each has a line."""
+    lines: dict[str, list[str]] = {}
+    for key, score in scores.items():
+        if isinstance(score, float):
+            head, _, name = key.rpartition(".")
+            lines.setdefault(head, [f"  {head}:"] * bool(head)).append(f"{name} {score:.4f}")
+    return "\n".join(map("  ".join, lines.values()))

@@ -68,7 +68,7 @@ function showFields() {
   const box = (name) =>
     name.endsWith("_score")
       ? element("input", { name, inputMode: "decimal", placeholder: "optional" })
-      : element("textarea", { name, rows: 4, value: typed.get(name) ?? "" });
+      : element("textarea", { name, rows: ["text", "answer"].includes(name) ? 4 : 2, value: typed.get(name) ?? "" });
   fields.replaceChildren(...models[picker.value].fields.map((name) => element("label", {}, name.replace("_", " "), box(name))));
   result.replaceChildren();
 }
