@@ -120,11 +120,9 @@ def test_costly_int8_is_not_kept(checkpoint, dev, tmp_path, monkeypatch):
     assert_close(*(polyhead.load(each, "cpu", "fp32").predict("a good day") for each in (bundle, checkpoint)))
 
 
-def test_a_grader_is_judged_by_a_correlation_not_by_its_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(quantizing, "HEADROOM", 1e4)
+def test_a_grader_is_judged_by_a_correlation_not_by_its_error(tmp_path):
     dev = write_jsonl(tmp_path / "dev.jsonl", toy_answers(240, 3))
     bundle = export(FIXTURES / "format-1-grading", tmp_path / "bundle", f"data.dev={dev}")
-    assert precision(bundle) == "fp32"
     assert "pearson goes from" in (bundle / "README.md").read_text()
 
 

@@ -57,7 +57,7 @@ def test_emoji_carry_their_meaning(model):
 
 
 def test_a_bad_input_is_named(model):
-    with pytest.raises(polyhead.PolyheadError, match="input 1: there is no column 'text'"):
+    with pytest.raises(polyhead.PolyheadError, match="input 1: it needs the field 'text'"):
         model.predict(["fine", {"body": "x"}])
 
 
@@ -68,8 +68,8 @@ def test_streaming_does_not_read_ahead_without_bound(model):
 
 
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("fixtures/format-*")), ids=lambda path: path.name)
-def test_a_checkpoint_of_each_released_format_predicts_as_it_did(folder):
-    model = polyhead.load(folder, "cpu", "fp32")
+def test_a_model_of_each_released_format_predicts_as_it_did(folder):
+    model = polyhead.load(folder, "cpu", "auto" if "bundle" in folder.name else "fp32")
     expected = json.loads((folder / "expected.json").read_bytes())
     assert_close(model.predict([row | {"prediction": None} for row in expected]), expected)
 

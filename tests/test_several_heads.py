@@ -65,7 +65,7 @@ def test_together_equals_each_head_alone(run):
     for row in together:
         for name, prediction in row["prediction"].items():
             assert_close(prediction, polyhead.load(run[0], "cpu", "fp32", head=name).predict(row)["prediction"])
-    with pytest.raises(polyhead.PolyheadError, match="there is no column 'text'"):
+    with pytest.raises(polyhead.PolyheadError, match="it needs the field 'text'"):
         polyhead.load(run[0]).predict({"words": "a"})
 
 
