@@ -1,5 +1,6 @@
 """What every task must do. A new file in conf/task needs only its rows here."""
 
+import gc
 import json
 import random
 import shutil
@@ -77,6 +78,14 @@ def test_a_bundle_predicts_as_its_checkpoint_does_at_any_size(task, run, exporte
     ours, torchs = polyhead.load(exported), polyhead.load(run[0], device="cpu", precision="fp32")
     for rows in (many, many[:1], [long], [with_text(task, "so"), long, many[0]]):
         assert_close(ours.predict(rows), torchs.predict(rows))
+
+
+def test_predicting_leaves_no_garbage_for_a_long_run_to_pile_up(task, exported):
+    model, rows = polyhead.load(exported), [*TOY_ROWS[task](5), with_text(task, "#sogood")]
+    model.predict(rows)
+    gc.collect()
+    model.predict(rows)
+    assert gc.collect() == 0
 
 
 def test_a_row_alone_equals_the_row_in_a_batch(task, model):

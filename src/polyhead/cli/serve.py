@@ -18,6 +18,7 @@ settings:
 routes: / (a page), /docs, /predict, /models/NAME/predict, /v2 (Open Inference Protocol), /metrics
 """
 
+import gc
 import logging
 import signal
 import socket
@@ -56,6 +57,8 @@ def run(config: ServeConfig) -> None:
     )
     signal.signal(signal.SIGTERM, server.handle_exit)  # uvicorn raises it again once it is done: that is a clean exit
     log.info("Serving %s at http://%s:%d", ", ".join(models), address, listener.getsockname()[1])
+    gc.freeze()
+    gc.set_threshold(2000)  # the commands collect rarely, so as to start fast, but a server lives long
     server.run([listener])
 
 

@@ -7,7 +7,6 @@ import html
 import itertools
 import math
 import re
-from functools import lru_cache
 
 import emoji
 
@@ -34,7 +33,7 @@ class TweetCleaner:
         self.vocabulary = tokenizer.backend
         # What marks a token as the start of a word: "Ġ", "▁" or nothing.
         self.mark = self.vocabulary.encode("a a", add_special_tokens=False).tokens[-1].removesuffix("a")
-        self.split = lru_cache(1 << 14)(self._split)
+        self.splits: dict[str, str] = {}
 
     def __call__(self, text: str) -> str:
         text = _SPECIAL.sub(self._rewrite, _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
@@ -69,6 +68,11 @@ class TweetCleaner:
             return _RUN.sub(lambda run: run[0][: next(remaining)], word)
 
         return min(map(spelled, itertools.product((2, 1), repeat=min(stretches, 4))), key=self._cost)
+
+    def split(self, text: str) -> str:
+        if text not in self.splits:
+            self.splits[text] = self._split(text)
+        return self.splits[text]
 
     def _split(self, text: str) -> str:
         """worstdayever -> worst day ever. What only breaks into scraps, such as a rare name, stays whole."""
