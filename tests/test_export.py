@@ -29,7 +29,7 @@ import polyhead
 from polyhead.arrays import Batch, Tokens
 from polyhead.export import quantizing, stock, tracing
 from polyhead.export.bundling import save_encoder
-from polyhead.serving.bundle import Graph, rectangles
+from polyhead.serving.bundle import Graph, encode, rectangles
 from polyhead.tasks.classification.head import ClassificationHead
 
 
@@ -47,12 +47,6 @@ def precision(bundle):
     return json.loads((bundle / "polyhead.json").read_text())["bundle"]["precision"]
 
 
-def encode(graph, tokens):
-    calls = list(rectangles(tokens, 64))
-    vectors = np.concatenate([graph(call.inputs)["vectors"] for call in calls])
-    return vectors[np.concatenate([call.places for call in calls]).argsort()]
-
-
 @pytest.mark.parametrize("family", [*sorted(PACKED.keys() - {"xlm-roberta"}), "mpnet"])
 def test_an_exported_encoder_equals_the_stock_model_and_int8_is_close(family, tmp_path):
     original, encoder = build(family)
@@ -64,12 +58,12 @@ def test_an_exported_encoder_equals_the_stock_model_and_int8_is_close(family, tm
         return Graph(tmp_path / name)
 
     traced = tracing.trace_encoder(encoder.eval())
-    np.testing.assert_allclose(encode(opened(traced, "exact"), tokens), expected, atol=1e-4)
+    np.testing.assert_allclose(encode(opened(traced, "exact"), tokens, 64), expected, atol=1e-4)
     assert len(quantizing.linears(traced)) >= 3 * 4
     watched = opened(quantizing.watched(traced), "watched")
     cheap = quantizing.quantized(traced, quantizing.observe(watched(call.inputs) for call in rectangles(tokens, 64)))
     assert not any(linear.weight.shape[0] > 8 for linear in quantizing.linears(cheap))
-    assert np.linalg.norm(encode(opened(cheap, "int8"), tokens) - expected) < 0.12 * np.linalg.norm(expected)
+    assert np.linalg.norm(encode(opened(cheap, "int8"), tokens, 64) - expected) < 0.12 * np.linalg.norm(expected)
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=20), st.integers(1, 30), st.randoms())
@@ -77,7 +71,9 @@ def test_rectangles_hold_each_read_token_once(lengths, budget, rng):
     ids = np.arange(sum(lengths))
     reads = np.array(sorted(rng.sample(range(len(ids)), rng.randint(1, len(ids)))))
     tokens = Tokens(ids, ids, np.array(lengths), reads)
-    assert encode(lambda inputs: {"vectors": inputs["ids"].ravel()[inputs["reads"]]}, tokens).tolist() == list(reads)
+    assert encode(lambda inputs: {"vectors": inputs["ids"].ravel()[inputs["reads"]]}, tokens, budget).tolist() == list(
+        reads
+    )
 
 
 def test_int8_is_chosen_where_it_is_measured_to_be_cheap(int8):
@@ -93,10 +89,10 @@ def test_int8_products_cannot_saturate_without_vnni(int8):
 
 def test_int8_gives_a_text_the_same_bits_in_any_company(int8):
     model = polyhead.load(int8)
-    [codec], runtime = model.manifest.codecs.values(), model.infer.__self__
+    [codec], encoder = model.manifest.codecs.values(), Graph(int8 / "encoder.onnx")
     examples = codec.encode(toy_rows(60, 3), model.manifest.tokenizer, gold=False)
-    together = runtime.encode(Batch.of(examples).tokens)
-    alone = np.concatenate([runtime.encode(Batch.of([example]).tokens) for example in examples])
+    together = encode(encoder, Batch.of(examples).tokens, 512)
+    alone = np.concatenate([encode(encoder, Batch.of([example]).tokens, 512) for example in examples])
     assert np.array_equal(together, alone)
 
 

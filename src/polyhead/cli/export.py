@@ -47,10 +47,10 @@ def run(config: ExportConfig) -> None:
 
     with publishing(out) as folder:
         if stock:
-            from polyhead.export.stock import write_stock
+            from polyhead.export.stock import StockWriter
 
-            call, notes = write_stock(checkpoint, manifest, folder, evidence[sole_head(manifest)[0]], history)
-            usage = f"transformers.pipeline({call.format(repr(name))})"
+            writer = StockWriter(checkpoint, manifest, folder)
+            notes, usage = writer.write(evidence[sole_head(manifest)[0]], history), writer.usage(name)
         else:
             from polyhead.export.bundling import Bundler
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 import transformers
@@ -35,62 +36,74 @@ TINY, LARGE = 1e-3, 100.0
 FITTED_CHARACTERS, STIFFNESS = 150_000, 0.02
 
 
-def write_stock(
-    checkpoint: Path, manifest: Manifest, folder: Path, own: Evidence, history: History
-) -> tuple[str, list[str]]:
-    """Gives the arguments of `pipeline`, with {} for the folder, and notes for the card."""
-    head, codec = sole_head(manifest)
-    require(
-        isinstance(codec, ClassificationCodec | TaggingCodec),
-        f"format=transformers takes a classifier or a tagger, and this head is {codec.kind}.",
-    )
-    model = load_model(checkpoint, manifest)
-    source, tokenizer = predictor_of(model, manifest), _tokenizer(manifest)
+class StockWriter:
+    def __init__(self, checkpoint: Path, manifest: Manifest, folder: Path) -> None:
+        self.folder, (head, self.codec) = folder, sole_head(manifest)
+        require(
+            isinstance(self.codec, ClassificationCodec | TaggingCodec),
+            f"format=transformers takes a classifier or a tagger, and this head is {self.codec.kind}.",
+        )
+        model = load_model(checkpoint, manifest)
+        self.encoder, self.output = model.encoder, model.heads[head].get_submodule("output")
+        self.source, self.tokenizer = predictor_of(model, manifest), _tokenizer(manifest)
+        self.task, self.options = "", dict[str, Any]()
+        """What `pipeline` is to be called with."""
 
-    def build(architecture: Any, labels: list[str]) -> Any:
-        numbered: dict[str, Any] = {
-            "id2label": dict(enumerate(labels)),
-            "label2id": {name: i for i, name in enumerate(labels)},
-        }
-        network = architecture.from_config(transformers.AutoConfig.for_model(**describe(model.encoder) | numbered))
-        network.base_model.load_state_dict(model.encoder.network.state_dict(), strict=False)
+    def write(self, own: Evidence, history: History) -> list[str]:
+        """Gives notes for the card."""
+        if isinstance(self.codec, ClassificationCodec):
+            predict = self._classifier(self.codec)
+            notes = ["The pipeline reads only a text's first window."]
+            notes += ["It does not clean tweets, as Polyhead does."] * (self.codec.preprocessing == "tweets")
+        else:
+            predict = self._tagger(cast(TaggingCodec, self.codec), own)
+            notes = ["Its output layer was fitted to the checkpoint's predictions, so the two differ on some spans."]
+        if own.dev:
+            cost = costs.measure(self.source, list(map(predict, own.dev)), own.dev, history)
+            notes.append(f"From Polyhead to the pipeline, {cost}.")
+        return notes
+
+    def usage(self, name: str) -> str:
+        options = ", ".join(f"{key}={value!r}" for key, value in self.options.items())
+        return f"transformers.pipeline({self.task!r}, {name!r}, {options})"
+
+    def _classifier(self, codec: ClassificationCodec) -> Callable[[Record], Record]:
+        kind = self.encoder.network.config.model_type
+        require(kind in CLASSIFIERS, f"format=transformers writes classifiers on {', '.join(CLASSIFIERS)}, not {kind}.")
+        network = self._build(transformers.AutoModelForSequenceClassification, codec.labels)
+        _pass_through(network, self.output, *CLASSIFIERS[kind])
+        predict = partial(_classify, self._save(network, "text-classification", truncation=True), codec)
+        probes = codec.probes(["the", "it was so", "the day was bad"])
+        require(checking.agree(list(map(predict, probes)), self.source.predictions(probes)), "it disagrees with torch.")
+        return predict
+
+    def _tagger(self, codec: TaggingCodec, own: Evidence) -> Callable[[Record], Record]:
+        require(own.train or own.dev, f"a tagger's folder needs texts, and {own.lack}. Give data.dev=FILE.")
+        tags = ["O", *(f"{tag}-{label}" for label in codec.labels for tag in "BI")]
+        network, reader = (
+            self._build(transformers.AutoModelForTokenClassification, tags),
+            self.source.manifest.tokenizer,
+        )
+        _start_tags(network.classifier, self.output)
+        _fit_tags(network, self.tokenizer, self.source, spread(own.train or own.dev, FITTED_CHARACTERS))
+        # The pipeline can tell where a word ends only if the tokenizer marks the pieces that go on with one.
+        strategy = "average" if getattr(reader.backend.model, "continuing_subword_prefix", None) else "simple"
+        pipeline = self._save(network, "token-classification", aggregation_strategy=strategy, stride=reader.overlap)
+        return lambda record: _tag(pipeline, record["text"])
+
+    def _build(self, architecture: Any, labels: list[str]) -> Any:
+        names: dict[str, Any] = {"id2label": dict(enumerate(labels)), "label2id": {n: i for i, n in enumerate(labels)}}
+        network = architecture.from_config(transformers.AutoConfig.for_model(**describe(self.encoder) | names))
+        network.base_model.load_state_dict(self.encoder.network.state_dict(), strict=False)  # poolers differ
         return network.eval()
 
-    def save(network: Any, task: Any, **options: Any) -> Any:
+    def _save(self, network: Any, task: Any, **options: Any) -> Any:
+        """Gives the pipeline, loaded from the folder as a user would."""
+        self.task, self.options = task, options
         with no_loading_bar():
-            network.save_pretrained(folder)
-            tokenizer.save_pretrained(folder)
-            return transformers.pipeline(task, str(folder), device="cpu", **options)
-
-    predict: Callable[[list[Record]], list[Record]]
-    if isinstance(codec, ClassificationCodec):
-        kind = manifest.encoder["model_type"]
-        require(kind in CLASSIFIERS, f"format=transformers writes classifiers on {', '.join(CLASSIFIERS)}, not {kind}.")
-        network = build(transformers.AutoModelForSequenceClassification, codec.labels)
-        _pass_through(network, model.heads[head].get_submodule("output"), *CLASSIFIERS[kind])
-        pipeline, call = save(network, "text-classification"), '"text-classification", {}, truncation=True'
-        predict = lambda records: [_classify(pipeline, codec, record) for record in records]  # noqa: E731
-        probes = codec.probes(["the", "it was so", "the day was bad"])
-        require(checking.agree(predict(probes), source.predictions(probes)), "the folder disagrees with torch.")
-        notes = ["The pipeline reads only a text's first window."]
-        notes += ["It does not clean tweets, as Polyhead does."] * (codec.preprocessing == "tweets")
-    else:
-        assert isinstance(codec, TaggingCodec)
-        require(own.train or own.dev, f"a tagger's folder needs texts, and {own.lack}. Give data.dev=FILE.")
-        labels = ["O", *(f"{tag}-{label}" for label in codec.labels for tag in "BI")]
-        network = build(transformers.AutoModelForTokenClassification, labels)
-        _start_tags(network.classifier, model.heads[head].get_submodule("output"))
-        _fit_tags(network, tokenizer, source, spread(own.train or own.dev, FITTED_CHARACTERS))
-        # The pipeline can tell where a word ends only if the tokenizer marks the pieces that go on with one.
-        by_word = getattr(manifest.tokenizer.backend.model, "continuing_subword_prefix", None)
-        options = {"aggregation_strategy": "average" if by_word else "simple", "stride": manifest.tokenizer.overlap}
-        pipeline = save(network, "token-classification", **options)
-        call = '"token-classification", {}, ' + ", ".join(f"{key}={value!r}" for key, value in options.items())
-        predict = lambda records: [_tag(pipeline, record["text"]) for record in records]  # noqa: E731
-        notes = ["Its output layer was fitted to the checkpoint's predictions, so the two differ on some spans."]
-    if own.dev:
-        notes.append(f"From Polyhead to the pipeline, {costs.measure(source, predict(own.dev), own.dev, history)}.")
-    return call, notes
+            network.save_pretrained(self.folder)
+            self.tokenizer.save_pretrained(self.folder)
+            return transformers.pipeline(task, str(self.folder), device="cpu", **options)
 
 
 def _tokenizer(manifest: Manifest) -> Any:

@@ -76,9 +76,9 @@ class PackedEncoder(Encoder):
         return self.run(ids, types, positions, attention, reads)[: len(tokens.reads)]
 
     def rectangle(self, ids: Tensor, types: Tensor, reads: Tensor) -> Tensor:
+        attention = RectangleAttention(ids.shape[1], self.heads)
         positions = torch.arange(ids.shape[1]).expand_as(ids) + self.first_position
-        ids_, types_, positions_ = (column.reshape(1, -1) for column in (ids, types, positions))
-        return self.run(ids_, types_, positions_, RectangleAttention(ids.shape[1], self.heads), reads)
+        return self.run(ids.reshape(1, -1), types.reshape(1, -1), positions.reshape(1, -1), attention, reads)
 
     def _filled(self, tokens: Tokens, total: int, reads: int) -> list[Array]:
         """The ids, types, positions and reads, with filler up to these sizes."""

@@ -4,7 +4,7 @@ The encoder gets windows of one exact length at a time. So nothing is padded or 
 vectors have the same bits whatever else is in the call.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -51,6 +51,14 @@ def rectangles(tokens: Tokens, budget: int) -> Iterator[Rectangle]:
                 yield Rectangle({"ids": tokens.ids[grid], "types": tokens.types[grid], "reads": reads}, places[reads])
 
 
+def encode(encoder: Callable[[Values], Values], tokens: Tokens, budget: int) -> Array:
+    """-> (reads, width)"""
+    calls = list(rectangles(tokens, budget))
+    found = side_by_side("graphs", encoder, [call.inputs for call in calls])
+    vectors = np.concatenate([each["vectors"] for each in found])
+    return vectors[np.concatenate([call.places for call in calls]).argsort()]
+
+
 class Graph:
     def __init__(self, path: Path, provider: str = CPU) -> None:
         self.session = open_session(path, provider)
@@ -70,19 +78,11 @@ class Runtime:
         self.encoder = Graph(folder / ENCODER, provider)
         stages = manifest.bundle["stages"]
         self.heads = {head: {s: Graph(folder / stage_file(head, s)) for s in stages[head]} for head in self.codecs}
-        self.map = partial(side_by_side, "graphs")
-
-    def encode(self, tokens: Tokens) -> Array:
-        """-> (reads, width)"""
-        calls = list(rectangles(tokens, self.call_tokens))
-        found = self.map(self.encoder, [call.inputs for call in calls])
-        vectors = np.concatenate([each["vectors"] for each in found])
-        return vectors[np.concatenate([call.places for call in calls]).argsort()]
 
     def infer(self, batches: Mapping[str, Batch]) -> dict[str, Values]:
-        vectors, outputs = self.encode(next(iter(batches.values())).tokens), {}
+        vectors, outputs = encode(self.encoder, next(iter(batches.values())).tokens, self.call_tokens), {}
         for head, batch in batches.items():
-            stages = Stages(partial(self._run, head), np.concatenate, map=self.map)
+            stages = Stages(partial(self._run, head), np.concatenate, map=partial(side_by_side, "graphs"))
             outputs[head] = self.codecs[head].flow(stages, batch.inputs | {"vectors": vectors[batch.inputs["reads"]]})
         return outputs
 
