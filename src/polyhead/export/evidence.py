@@ -12,7 +12,7 @@ from polyhead.data import sources
 from polyhead.data.fields import Record
 from polyhead.errors import PolyheadError, require
 from polyhead.serving.manifest import Manifest
-from polyhead.serving.predictor import columns_for
+from polyhead.serving.predictor import characters, columns_for
 from polyhead.training.folder import CONFIG, METRICS
 from polyhead.training.splits import Splits
 
@@ -78,7 +78,6 @@ def _from_run(manifest: Manifest, history: History, head: str) -> Evidence:
     return Evidence(**{name: part.to_list() for name, part in parts.items()})
 
 
-def spread(records: list[Record], characters: int) -> list[Record]:
-    """Evenly spaced records, with about this much text in all."""
-    total = sum(len(value) for record in records for value in record.values() if isinstance(value, str))
-    return records[:: max(total // characters, 1)]
+def spread(records: list[Record], size: int) -> list[Record]:
+    """Evenly spaced records, with about `size` characters in all."""
+    return records[:: max(sum(map(characters, records)) // size, 1)]

@@ -137,8 +137,8 @@ def _batches(sizes: Sequence[int], budget: int) -> Iterator[slice]:
         yield slice(start, len(sizes))
 
 
-def characters(row: Row) -> int:
-    return sum(len(value) for value in row.given.values() if isinstance(value, str))
+def characters(record: Record) -> int:
+    return sum(len(value) for value in record.values() if isinstance(value, str))
 
 
 def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -146,7 +146,7 @@ def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
     size = 0
     for row in rows:
         chunk.append(row)
-        size += characters(row)
+        size += characters(row.given)
         if len(chunk) == CHUNK_ROWS or size >= CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0

@@ -48,7 +48,7 @@ def create_app(service: Service) -> FastAPI:
         return {
             name: {
                 "heads": {head: codec.kind for head, codec in model.manifest.codecs.items()},
-                "fields": list(dict.fromkeys(field.name for field in model.columns.fields)),
+                "fields": list(model.columns.names),
             }
             for name, model in service.models.items()
         }

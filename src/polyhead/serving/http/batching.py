@@ -64,7 +64,7 @@ class Batcher:
                 continue
             start = job.taken
             while job.taken < len(job.rows) and room > 0:
-                room -= 2 + characters(job.rows[job.taken]) // CHARACTERS_PER_TOKEN
+                room -= 2 + characters(job.rows[job.taken].given) // CHARACTERS_PER_TOKEN
                 job.taken += 1
             parts.append((job, range(start, job.taken)))
             if job.taken < len(job.rows):

@@ -78,7 +78,7 @@ def routes(service: Service) -> APIRouter:
     @router.get("/models/{name}")
     @router.get("/models/{name}/versions/{version}", include_in_schema=False)
     async def model_metadata(name: str, request: Request) -> Record:
-        fields = dict.fromkeys(field.name for field in service.model(model_name(request)).columns.fields)
+        fields = service.model(model_name(request)).columns.names
         inputs, outputs = ([{"name": n, "datatype": "BYTES", "shape": [-1]} for n in ns] for ns in (fields, [OUTPUT]))
         return {"name": name, "versions": [VERSION], "platform": "polyhead", "inputs": inputs, "outputs": outputs}
 
