@@ -12,8 +12,6 @@ from polyhead.data import sources
 from polyhead.data.fields import Columns, as_number
 from polyhead.tasks.grading.codec import GradingCodec
 from polyhead.tasks.grading.cues import Cues, Wording
-from polyhead.tasks.grading.lengths import expected_logit, fit_lines
-from polyhead.tasks.grading.scales import fit_scales
 from polyhead.tasks.score_metrics import quadratic_kappa
 from polyhead.text.words import split_words
 
@@ -167,18 +165,3 @@ def test_the_covered_and_missed_parts_are_slices_of_the_reference(grader):
     )
     assert "conducted" in covered
     assert "particles" in missed
-
-
-def test_an_essay_starts_from_what_its_length_says_for_its_question():
-    rows = [{"question": "up", "answer": "so " * n, "score": n // 10} for n in range(10, 70)]
-    rows += [{"question": "down", "answer": "so " * n, "score": 7 - n // 10} for n in range(10, 70)]
-    lines = fit_lines(rows, fit_scales(rows))
-
-    def logit(question, words, **more):
-        return expected_logit({"question": question, "answer": "so " * words, **more}, lines)
-
-    assert logit("up", 12) < -1 < 1 < logit("up", 65)
-    assert logit("down", 12) > 1 > -1 > logit("down", 65)
-    assert logit("up", 5000) == logit("up", 69)
-    assert abs(logit("new", 65)) < 0.2
-    assert logit("up", 65, reference=["so"]) == 0

@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, cycle
 from random import Random
 from typing import NamedTuple, Self
@@ -15,7 +15,6 @@ from polyhead.tasks.grading.cues import Cues, Wording
 from polyhead.tasks.grading.decoys import Decoys
 from polyhead.tasks.grading.english import is_content, stem
 from polyhead.tasks.grading.fields import ANSWER, MAX_SCORE, MIN_SCORE, QUESTION, REFERENCE, SCORE
-from polyhead.tasks.grading.lengths import Lines, expected_logit, fit_lines
 from polyhead.tasks.grading.scales import Scales, fit_scales, scale_of
 from polyhead.tasks.grading.settings import GradingSettings
 from polyhead.tasks.scales import Scale, tally_scores
@@ -27,8 +26,6 @@ TELLING, ASKED, FUNCTION = ROLES = range(3)
 
 
 PROMPT_TOKENS = 64
-FIRST_MERIT = 0.5
-"""The logit that the untrained head gives an essay."""
 
 
 class Marked(NamedTuple):
@@ -61,14 +58,12 @@ class GradingCodec(Codec):
     references: str
     """Whether training had them `always`, `sometimes` or `never`."""
     decoys: float
-    lines: Lines = field(default_factory=dict)
 
     @classmethod
     def fit(cls, settings: GradingSettings, records: Sequence[Record]) -> Self:
         have = [bool(record.get("reference")) for record in records if record["answer"]]
         references = "never" if not any(have) else "always" if all(have) else "sometimes"
-        scales = fit_scales(records)
-        return cls(scales, references, settings.decoys, fit_lines(records, scales))
+        return cls(fit_scales(records), references, settings.decoys)
 
     def tally(self, records: Sequence[Record]) -> str:
         return f"{len({record.get('question') for record in records}):,} questions, {tally_scores(records)}"
@@ -114,8 +109,6 @@ class GradingCodec(Codec):
             example = _example(answer, references, words[question], tokenizer)
             cues = [Cues.of(wordings[given[0]], wordings[text], wordings[question]) for text in given[1:]]
             example.extras["cues"] = np.array(cues or [Cues(0, 0, 0, 0)], np.float32)
-            start = expected_logit(record, self.lines)
-            example.extras["starts"] = np.full(len(references) or 1, start and start - FIRST_MERIT, np.float32)
             example.notes = Notes(scale_of(record, self.scales), references)
             if gold:
                 share = record["share"] if "share" in record else self._share(record)

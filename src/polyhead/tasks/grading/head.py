@@ -3,7 +3,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from polyhead.tasks.grading.codec import FIRST_MERIT, FUNCTION, ROLES, GradingCodec
+from polyhead.tasks.grading.codec import FUNCTION, ROLES, GradingCodec
 from polyhead.tasks.head import Head, bounded, owners, sums
 
 HIDDEN = 64
@@ -32,7 +32,7 @@ class GradingHead(Head):
             for parameter in (self.importance.weight, self.from_hidden.weight):
                 parameter.zero_()
             self.merit.weight[:] = torch.tensor([1.0, 5.0, 1.0, 0, 0, 0, 0]) / GAIN
-            self.merit.bias[:] = FIRST_MERIT / GAIN
+            self.merit.bias[:] = 0.5 / GAIN
             self.gate.weight[:] = -14 / GAIN
             self.gate.bias[:] = 6 / GAIN
 
@@ -61,7 +61,7 @@ class GradingHead(Head):
         more_merit, more_gate = self.from_hidden(hidden).unbind(1)  # (pairs,)
         cues = inputs["cues"]  # (pairs, 4)
         remote = cues[:, -1:] * (1 - likeness[:, -1:].detach() / UNLIKE).clamp(0, 1)
-        merit = GAIN * self.merit(features)[:, 0] + more_merit + inputs["starts"]
+        merit = GAIN * self.merit(features)[:, 0] + more_merit
         gate = GAIN * (self.gate(torch.cat([cues[:, :-1], remote], 1))[:, 0] + more_gate)
         shares = bounded(merit) * torch.where(has_reference[:, 0], gate.sigmoid(), 1)
         return {"shares": shares, "gates": gate, "matches": matches.index_select(0, references)}

@@ -16,7 +16,7 @@ Scales = dict[str, list[float]]
 
 
 @lru_cache(1024)
-def question_key(question: str | None) -> str:
+def _key(question: str | None) -> str:
     """A hash, so that a checkpoint does not give away the exam."""
     return hashlib.sha256(fold(question).encode()).hexdigest()[:16]
 
@@ -25,7 +25,7 @@ def fit_scales(records: Sequence[Record]) -> Scales:
     """By question, and under `USUAL` the scale for new questions, if most questions share one."""
     by_question: defaultdict[str, list[Record]] = defaultdict(list)
     for record in records:
-        by_question[question_key(record.get("question"))].append(record)
+        by_question[_key(record.get("question"))].append(record)
     lowest, highest = (end(record["score"] for record in records) for end in (min, max))
     require(lowest < highest, f"training needs different scores, and all are {lowest:g}.")
     scales = {}
@@ -48,7 +48,7 @@ def _stated(records: Sequence[Record], name: str) -> list[float]:
 
 def scale_of(record: Record, scales: Scales) -> Scale:
     """What the record states comes first, then what its question had in training."""
-    known = scales.get(question_key(record.get("question"))) or scales.get(USUAL)
+    known = scales.get(_key(record.get("question"))) or scales.get(USUAL)
     low, high = record.get("min_score"), record.get("max_score")
     if high is None:
         if not known:
