@@ -1,6 +1,5 @@
 """Writing a bundle: trace, check against torch, and then go to int8 if the dev rows allow."""
 
-import logging
 import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +20,6 @@ from polyhead.serving.bundle import ENCODER, Graph, load_bundle, rectangles, sta
 from polyhead.serving.manifest import HELPER, Manifest
 from polyhead.serving.predictor import Predictor, with_help
 
-log = logging.getLogger(__name__)
 CHECKED_CHARACTERS, CALIBRATION_CHARACTERS = 8_000, 50_000
 
 
@@ -31,7 +29,7 @@ class Bundler:
     def __init__(self, checkpoint: Path, manifest: Manifest, folder: Path, evidence: Mapping[str, Evidence]) -> None:
         self.folder, self.evidence = folder, evidence
         helper = None
-        if any(codec.has_helper for codec in manifest.codecs.values()):
+        if manifest.has_helper:
             helper = Bundler(checkpoint / HELPER, Manifest.load(checkpoint / HELPER), folder / HELPER, {}).source
         model = load_model(checkpoint, manifest)
         self.source: Predictor = predictor_of(model, manifest, helper)

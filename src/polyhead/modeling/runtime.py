@@ -21,6 +21,6 @@ def load_predictor(
     keep_freed_memory()
     model = load_model(folder, manifest).to(choose_device(device))
     model.encoder.compute_in(choose_dtype(precision, model.encoder.device))
-    if not helper and any(codec.has_helper for codec in manifest.codecs.values()):
+    if not helper and manifest.has_helper:
         helper = load_predictor(folder / HELPER, Manifest.load(folder / HELPER), device, precision)
     return predictor_of(model, manifest, helper)

@@ -99,7 +99,7 @@ def load_bundle(folder: Path, manifest: Manifest, device: Device, precision: Pre
         require(has_cuda(), "device=cuda needs the package onnxruntime-gpu in the place of onnxruntime.")
         require(own != "int8", "an int8 bundle runs on a CPU. For a GPU, export it with precision=fp32.")
     helper = None
-    if any(codec.has_helper for codec in manifest.codecs.values()):
+    if manifest.has_helper:
         helper = load_bundle(folder / HELPER, Manifest.load(folder / HELPER), device, Precision.auto)
     provider = CUDA if device != Device.cpu and own != "int8" and has_cuda() else CPU
     runtime = Runtime(folder, manifest, provider)

@@ -31,6 +31,11 @@ class Manifest:
     bundle: dict[str, Any] = field(default_factory=dict)
     """If the model is exported: its `precision`, and each head's `stages`."""
 
+    @property
+    def has_helper(self) -> bool:
+        """Whether a head reads the predictions of the model in `helper/`."""
+        return any(codec.has_helper for codec in self.codecs.values())
+
     def only(self, head: str | None) -> Self:
         """The same model with just this head, if one is named."""
         if head is None or list(self.codecs) == [head]:
