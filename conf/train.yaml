@@ -4,6 +4,7 @@ defaults:
   - _self_
   - task: sentiment
   - encoder: minilm
+  - cluster: null
   - experiment: null
 
 out: checkpoints/${task.name}

@@ -80,18 +80,17 @@ def stock_row(example: Example) -> dict[str, Any]:
 
 def run_polyhead(config: TrainConfig, course: Course, turns: Turns) -> float | None:
     from polyhead.evaluation.scoring import Scorer
-    from polyhead.modeling.runtime import predictor_of
     from polyhead.training.prepare import prepare
 
     splits = Splits.read(config)
-    loop, manifest = prepare(config, [splits])
+    loop, _, predictor = prepare(config, [splits])
     course.mark(0, loop.batch_size, turns)
     for step in islice(loop.steps(), course.steps):
         course.mark(step.number, loop.batch_size, turns)
     if course.steps:
         return None
-    dev = splits.parts["dev"].to_list()
-    return Scorer(splits.codec)(dev, predictor_of(loop.model, manifest).predict(dev))[config.task.metric]
+    dev = list(splits.parts["dev"])
+    return Scorer(splits.codec)(dev, predictor.predict(dev))[config.task.metric]
 
 
 def run_trainer(peer: str, config: TrainConfig, course: Course, turns: Turns) -> float | None:
@@ -158,7 +157,7 @@ def run_trainer(peer: str, config: TrainConfig, course: Course, turns: Turns) ->
         trainer.train()
         if course.steps:
             return None
-        dev = splits.parts["dev"].to_list()
+        dev = list(splits.parts["dev"])
         output = trainer.predict([stock_row(example) for example in splits.codec.encode(dev, reader, gold=True)])
     return Scorer(splits.codec).metrics.scores(dev, splits.codec.classes.choose(output.predictions))[config.task.metric]
 

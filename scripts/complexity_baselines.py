@@ -40,11 +40,11 @@ def main() -> None:
     config = compose(TrainConfig, sys.argv[1:])
     splits = Splits.read(config)
     gold = splits.codec.fields()[-1].name
-    rounds = [(splits.without(held, config.task), [row.record for row in held.values()]) for held in splits.folds]
+    rounds = [(splits.without(held), [row.record for row in held.values()]) for held in splits.folds]
     for name, model in baselines(gold == "score").items():
         records, predicted = [], []
-        for known, test in rounds or [(splits, splits.parts["test"].to_list())]:
-            train = known.parts["train"].to_dict()
+        for known, test in rounds or [(splits, list(splits.parts["test"]))]:
+            train = {key: [record[key] for record in known.parts["train"]] for key in ("text", gold)}
             values = model.fit(train["text"], train[gold]).predict([record["text"] for record in test])
             records += test
             predicted += [{"prediction": {gold: value}} for value in values.tolist()]

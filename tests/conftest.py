@@ -6,6 +6,7 @@ import signal
 import string
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -138,6 +139,17 @@ def checkpoint(recipe, tmp_path_factory):
 def train(out, *settings):
     main(["train", *settings, f"out={out}"])
     return json.loads((out / "metrics.json").read_text())
+
+
+def weights(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
 
 
 def export(checkpoint, out, *settings):

@@ -50,7 +50,7 @@ def test_a_file_name_is_taken_as_typed(name):
 @pytest.mark.parametrize("path", sorted(CONF.glob("*/*.yaml")), ids=lambda path: path.stem)
 def test_every_shipped_file_composes(path):
     config = compose(TrainConfig, [f"{path.parent.name}={path.stem}"])
-    assert config.out == f"checkpoints/{path.stem}" or path.parent.name == "encoder"
+    assert config.out == f"checkpoints/{path.stem}" or path.parent.name in ("encoder", "cluster")
 
 
 def test_the_command_line_wins_over_an_experiment():

@@ -22,7 +22,7 @@ def finished(folded, tmp_path_factory):
     out, trained_on, prepare = tmp_path_factory.mktemp("folds"), [], run.prepare
 
     def watched(config, splits, *arguments, **keywords):
-        trained_on.append(set(splits[0].parts["train"]["group"]))
+        trained_on.append({row["group"] for row in splits[0].parts["train"]})
         return prepare(config, splits, *arguments, **keywords)
 
     with pytest.MonkeyPatch.context() as patch:

@@ -5,7 +5,6 @@ import warnings
 import numpy as np
 import pytest
 import torch
-from accelerate.state import AcceleratorState
 from conftest import TOY_ROWS, interrupted, train, write_jsonl
 from test_contract import LEARNED, TASKS
 from test_encoders import LENGTHS, PACKED, build, gradients, run_stock, tokens_for
@@ -26,14 +25,6 @@ def recipe(recipe):
     return [*recipe, "trainer.cuda_graphs=true"]
 
 
-@pytest.fixture(autouse=True)
-def any_device():
-    """accelerate keeps the first device that a process asks for."""
-    AcceleratorState._reset_state(reset_partial_state=True)
-    yield
-    AcceleratorState._reset_state(reset_partial_state=True)
-
-
 def cosine(ours, theirs):
     joined = [torch.cat([found[name].flatten().cpu() for name in theirs]) for found in (ours, theirs)]
     return torch.cosine_similarity(*joined, dim=0).item()
@@ -41,7 +32,6 @@ def cosine(ours, theirs):
 
 def loop_on(device, task, recipe, folder, *settings):
     """Without dropout, whose masks differ between devices."""
-    AcceleratorState._reset_state(reset_partial_state=True)
     data = write_jsonl(folder / "a.jsonl", TOY_ROWS[task](96))
     config = compose(
         TrainConfig, [*recipe, f"task={task}", f"data.train={data}", f"trainer.device={device}", *settings]

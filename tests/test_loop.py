@@ -2,20 +2,22 @@
 
 import pytest
 import torch
-from accelerate import Accelerator
 from conftest import toy_rows
 from transformers import BertModel
 
 from polyhead.arrays import Batch
-from polyhead.config.schema import EncoderConfig, Precision, TrainerConfig
+from polyhead.config.schema import Device, EncoderConfig, Precision, TrainerConfig
 from polyhead.modeling.encoder import PaddedEncoder
 from polyhead.modeling.model import Model
 from polyhead.modeling.pretrained import load_pretrained
+from polyhead.ranks.team import Ranks
 from polyhead.tasks.classification.codec import ClassificationCodec
+from polyhead.training.examples import Examples
 from polyhead.training.loop import Loop
 
 CODEC = ClassificationCodec(["negative", "neutral", "positive"], [3.0, 0.5, 1.0], False, "plain")
 RECIPE = {"epochs": 3, "lr": 1e-3, "head_lr": 1e-2, "weight_decay": 0.1, "clip": 0.5, "precision": Precision.fp32}
+RECIPE["device"] = Device.cpu
 
 
 def without_dropout(encoder, heads=("a",)):
@@ -29,9 +31,11 @@ def without_dropout(encoder, heads=("a",)):
 
 def make_loop(folder, rows=8, heads=("a",), **settings):
     encoder, tokenizer = load_pretrained(EncoderConfig(str(folder)))
-    examples = {head: CODEC.encode(toy_rows(rows, seed), tokenizer, gold=True) for seed, head in enumerate(heads)}
+    examples = {
+        head: Examples.of(CODEC.encode(toy_rows(rows, seed), tokenizer, True)) for seed, head in enumerate(heads)
+    }
     config = TrainerConfig(**RECIPE | settings)
-    return Loop(without_dropout(encoder, heads), examples, config, 0, Accelerator(cpu=True))
+    return Loop(without_dropout(encoder, heads), examples, config, 0, Ranks())
 
 
 def test_steps_equal_stock_adamw_with_clipping_on_the_stock_model(encoder):
@@ -47,7 +51,7 @@ def test_steps_equal_stock_adamw_with_clipping_on_the_stock_model(encoder):
     ]
     optimizer = torch.optim.AdamW(groups)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda done: 1 - done / 3)
-    batch = Batch.of([example for _, example in loop.examples])
+    batch = Batch.of([loop.examples["a"][index] for index in range(8)])
     for step in loop.steps():
         logits = stock.heads["a"]({"vectors": stock.encoder(batch.tokens), "read_counts": torch.ones(8, dtype=int)})[
             "logits"
@@ -77,8 +81,8 @@ def test_the_rate_warms_up_and_decays(encoder):
 
 def test_each_epoch_sees_every_example_once_in_a_new_order(encoder):
     loop = make_loop(encoder, 10, batch_size=4, epochs=2)
-    seen = [id(example) for step in loop._schedule(0) for _, example in step]
-    assert sorted(seen[:10]) == sorted(seen[10:]) == sorted(id(example) for _, example in loop.examples)
+    seen = [index for done in range(loop.total_steps) for index in loop.chosen(done)]
+    assert sorted(seen[:10]) == sorted(seen[10:]) == list(range(10))
     assert seen[:10] != seen[10:]
 
 

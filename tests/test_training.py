@@ -1,6 +1,7 @@
 """Whole runs, through the command."""
 
 import json
+import resource
 import shutil
 import signal
 import subprocess
@@ -8,17 +9,14 @@ import sys
 
 import pytest
 import yaml
-from conftest import failure, interrupted, toy_rows, train, write_csv
+from conftest import failure, interrupted, toy_rows, train, weights, write_csv
 from filelock import FileLock
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import polyhead
+from polyhead.training.loop import Loop
 
 FILES = ["config.yaml", "metrics.json", "model.safetensors", "polyhead.json", "tokenizer.json"]
-
-
-def weights(folder):
-    return (folder / "model.safetensors").read_bytes()
 
 
 def test_a_run_learns_and_leaves_a_whole_folder(checkpoint):
@@ -70,6 +68,40 @@ def test_a_run_killed_during_a_save_resumes(recipe, checkpoint, tmp_path, capsys
     assert "Resuming" in capsys.readouterr().err
     assert weights(tmp_path) == weights(checkpoint)
     assert sorted(path.name for path in tmp_path.iterdir()) == FILES
+
+
+def test_a_full_disk_leaves_the_last_save(recipe, checkpoint, tmp_path, monkeypatch):
+    limits, factor = resource.getrlimit(resource.RLIMIT_FSIZE), Loop.rate_factor
+
+    def filling(loop, done):
+        if done == 30:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+        return factor(loop, done)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Loop, "rate_factor", filling)
+        try:
+            message = failure("train", *recipe, "trainer.save_minutes=0", f"out={tmp_path}")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "cannot write" in message
+    train(tmp_path, *recipe)
+    assert weights(tmp_path) == weights(checkpoint)
+
+
+def test_a_loss_that_turns_bad_keeps_the_last_good_model(recipe, checkpoint, tmp_path, monkeypatch):
+    factor = Loop.rate_factor
+    with monkeypatch.context() as patch:
+        patch.setattr(Loop, "rate_factor", lambda loop, done: 1e38 if done == 30 else factor(loop, done))
+        assert "not finite at step 32" in failure("train", *recipe, f"out={tmp_path}")
+    assert sum(polyhead.load(tmp_path / "unfinished").predict("good")["prediction"]["probabilities"].values()) > 0.99
+    train(tmp_path, *recipe)
+    assert weights(tmp_path) == weights(checkpoint)
+
+
+def test_a_run_that_cannot_start_leaves_no_folder(recipe, tmp_path):
+    assert "no folder" in failure("train", *recipe, "encoder.name=/nowhere", f"out={tmp_path / 'run'}")
+    assert not list(tmp_path.iterdir())
 
 
 def test_another_recipe_or_other_data_does_not_resume(recipe, tmp_path, monkeypatch):

@@ -10,11 +10,17 @@ class PolyheadError(ValueError):
     """A fault in the user's input or settings. The commands print it without a traceback."""
 
 
+class StoppedError(PolyheadError):
+    """The work was cut short from outside. The same command takes it up again."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place`, such as a file and row, before any error raised inside."""
     try:
         yield
+    except StoppedError:
+        raise
     except PolyheadError as error:
         raise PolyheadError(f"{place}: {error}") from None
 

@@ -1,36 +1,44 @@
 """The `polyhead` command.
 
-Each verb is a module with a docstring, which is its help, a `SCHEMA` and a `run`. They import heavy
-libraries only after the settings and the files have been checked, so that mistakes show at once.
+Each verb is a module with a docstring, which is its help, a `SCHEMA`, a `run` and perhaps a `sweep`. They
+import heavy libraries only after the settings and the files have been checked, so that mistakes show at once.
 """
 
 import argparse
 import atexit
 import gc
-import logging
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
-from polyhead.cli import evaluate, export, predict, rank, serve, train
+from polyhead.cli import evaluate, export, fetch, predict, rank, runs, serve, train
 from polyhead.config.compose import compose
 from polyhead.errors import PolyheadError
+from polyhead.jobs.space import Space
+from polyhead.logs import set_up_logging
 
-VERBS = {"train": train, "evaluate": evaluate, "predict": predict, "export": export, "serve": serve, "rank": rank}
+VERBS = {
+    verb.__name__.rpartition(".")[2]: verb for verb in (train, evaluate, predict, export, serve, rank, fetch, runs)
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options, later = parser.parse_known_args(arguments)  # settings may also follow an option
+    if any(argument.startswith("-") for argument in later):
+        parser.error(f"unrecognized arguments: {' '.join(later)}")
+    options.settings += later
     verb = VERBS[options.verb]
-    _set_up_logging()
+    set_up_logging()
     # torch and transformers make millions of lasting objects, which the collector would walk as they load and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        verb.run(compose(verb.SCHEMA, options.settings, options.config_dir))
+        if options.multirun:
+            verb.sweep(Space.parse(options.settings, options.config_dir))
+        else:
+            verb.run(compose(verb.SCHEMA, options.settings, options.config_dir))
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (PolyheadError, OSError) as error:
@@ -47,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Train transformer encoders on text tasks, and score, export and serve them.",
         epilog="'polyhead train' alone trains on a bundled sample. 'polyhead VERB --help' shows a verb's settings.",
     )
+    parser.set_defaults(multirun=False)
     verbs = parser.add_subparsers(dest="verb", required=True)
     for name, verb in VERBS.items():
         summary, _, details = (verb.__doc__ or "").partition("\n")
@@ -54,18 +63,6 @@ def _parser() -> argparse.ArgumentParser:
         sub = verbs.add_parser(name, help=summary, description=summary, epilog=details.strip(), formatter_class=raw)
         sub.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="Hydra overrides, as below")
         sub.add_argument("--config-dir", type=Path, metavar="DIR", help="a folder with your own YAML files")
+        if hasattr(verb, "sweep"):
+            sub.add_argument("-m", "--multirun", action="store_true", help="sweep over settings such as seed=0,1,2")
     return parser
-
-
-class _AboveProgressBar(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(self.format(record), sys.stderr)
-
-
-def _set_up_logging() -> None:
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    log = logging.getLogger("polyhead")
-    log.setLevel(logging.INFO)
-    log.handlers, log.propagate = [_AboveProgressBar()], False

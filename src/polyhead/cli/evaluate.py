@@ -24,24 +24,26 @@ SCHEMA = EvaluateConfig
 
 
 def run(config: EvaluateConfig) -> None:
+    from tqdm import tqdm
+
     from polyhead.data import sources, writing
+    from polyhead.evaluation.scoring import Scorer, format_scores
     from polyhead.files import write_json
+    from polyhead.loading import open_predictor
+    from polyhead.ranks.launch import join
+    from polyhead.ranks.sharding import shard
     from polyhead.serving.manifest import MANIFEST, Manifest
     from polyhead.serving.predictor import columns_for, sole_head
 
     folder, out = Path(config.checkpoint).expanduser(), config.out and Path(config.out).expanduser()
     require(not (out and (out / MANIFEST).exists()), f"{out} holds a model and its scores. Choose another out=.")
     manifest = Manifest.load(folder).only(config.head)
-    rows = sources.read_all(config.data.test, columns_for(manifest, config.data.columns, gold=True), config.data.sheet)
-
-    from tqdm import tqdm
-
-    from polyhead.evaluation.scoring import Scorer, format_scores
-    from polyhead.loading import open_predictor
-
-    scorer = Scorer(sole_head(manifest)[1], config.metrics)
-    predictor = open_predictor(folder, manifest, config.device, config.precision)
-    predicted = list(tqdm(predictor.stream(rows), total=len(rows), unit="row", disable=None, leave=False))
+    with join(config.device, config) as ranks:
+        columns = columns_for(manifest, config.data.columns, gold=True)
+        rows = sources.read_all(config.data.test, columns, config.data.sheet)
+        scorer = Scorer(sole_head(manifest)[1], config.metrics)
+        predictor = shard(ranks.build(open_predictor, folder, manifest, config.device, config.precision), ranks)
+        predicted = list(tqdm(predictor.stream(rows), total=len(rows), unit="row", disable=None, leave=False))
     scores = scorer([row.record for row in rows], predicted)
     print(f"{len(rows):,} rows  {format_scores(scores)}")
     if out:

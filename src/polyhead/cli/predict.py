@@ -31,19 +31,23 @@ SCHEMA = PredictConfig
 def run(config: PredictConfig) -> None:
     from polyhead.data import sources, writing
     from polyhead.loading import open_predictor
+    from polyhead.ranks.launch import join
+    from polyhead.ranks.sharding import shard
     from polyhead.serving.manifest import Manifest
     from polyhead.serving.predictor import columns_for
 
     source, output = check_files(config, writing.ENDINGS)
     folder = Path(config.checkpoint).expanduser()
     manifest = Manifest.load(folder).only(config.head)
-    rows = sources.read(source, columns_for(manifest, config.data.columns, gold=False), config.data.sheet)
-    first = list(islice(rows, 1))  # a wrong file fails before torch loads
-    predicted = open_predictor(folder, manifest, config.device, config.precision).stream(chain(first, rows))
-    if output:
-        writing.write_file(output, tqdm(predicted, unit="row", disable=None, leave=False))
-    else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-        writing.write_json_lines(sys.stdout, predicted)
-        sys.stdout.flush()
+    with join(config.device, config) as ranks:
+        rows = sources.read(source, columns_for(manifest, config.data.columns, gold=False), config.data.sheet)
+        first = list(islice(rows, 1))  # a wrong file fails before torch loads
+        predictor = ranks.build(open_predictor, folder, manifest, config.device, config.precision)
+        predicted = shard(predictor, ranks).stream(chain(first, rows))
+        if output:
+            writing.write_file(output, tqdm(predicted, unit="row", disable=None, leave=False))
+        else:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+            writing.write_json_lines(sys.stdout, predicted)
+            sys.stdout.flush()

@@ -4,6 +4,8 @@ examples:
   polyhead train                                  the bundled sentiment sample
   polyhead train data.train=tickets.xlsx out=checkpoints/tickets
   polyhead train experiment=semeval2013           a public corpus with its recipe
+  polyhead train -m seed=0,1,2 trainer.lr=5e-5,1e-4     six runs, ranked by dev score
+  torchrun --nproc-per-node 4 -m polyhead train ...     on four GPUs: see docs/cluster.md
 
 settings:
   task=NAME               sentiment (default)  columns: text, label
@@ -29,11 +31,15 @@ settings:
   trainer.epochs=N        also trainer.batch_size, trainer.lr and more: see docs/settings.md
   seed=N                  the same seed gives the same model
   out=DIR                 where the model goes (default: checkpoints/TASK or checkpoints/EXPERIMENT)
+  cluster=slurm           submit it, with cluster.nodes, cluster.gpus, cluster.minutes, cluster.partition
+  trials=N                with -m: an Optuna search, as of 'trainer.lr=tag(log,interval(1e-5,1e-3))'
+  track=[NAME,...]        send the curves to tensorboard, wandb or mlflow
   overwrite=true          replace a finished model in out
 """
 
 from polyhead.config.schema import TrainConfig
 from polyhead.errors import require_training
+from polyhead.jobs.space import Space
 
 SCHEMA = TrainConfig
 
@@ -41,13 +47,14 @@ SCHEMA = TrainConfig
 def run(config: TrainConfig) -> None:
     require_training("training")
 
-    from polyhead.training.folder import RunFolder
-    from polyhead.training.splits import Splits
+    from polyhead.jobs.plan import run_one
 
-    folder = RunFolder(config)
-    folder.check_free()
-    splits = [Splits.read(head) for head in config.heads()]
+    run_one(config)
 
-    from polyhead.training.run import Run
 
-    Run(config, splits, folder).train()
+def sweep(space: Space) -> None:
+    require_training("training")
+
+    from polyhead.jobs.plan import Sweep
+
+    Sweep.of(space).run()

@@ -22,9 +22,9 @@ Config = TypeVar("Config")
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"  # a wheel; a checkout
-_GROUPS = ("task", "encoder", "experiment")
+_GROUPS = ("task", "encoder", "experiment", "cluster")
 # Hydra's grammar would reject `answers (1).csv`, and read `a,b.csv` as a sweep.
-_LITERAL = re.compile(
+LITERAL = re.compile(
     r"out|init|host|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
 )
 
@@ -52,7 +52,7 @@ def _composed(name: str, arguments: Sequence[str], changes: Mapping[str, Any] | 
         config = hydra_compose(name, list(arguments))
         OmegaConf.set_struct(config, None)  # mappings take the user's own keys, and the schemas still refuse others
         return OmegaConf.to_object(OmegaConf.merge(config, changes or {}))
-    except (HydraException, OmegaConfBaseException) as error:
+    except (HydraException, OmegaConfBaseException, AssertionError) as error:
         raise PolyheadError(_explain(error, name, arguments)) from error
 
 
@@ -82,10 +82,10 @@ def _literal(override: str) -> str:
     require(equals or key.startswith("~"), f"'{override}' is not a setting. Write KEY=VALUE, or see --help.")
     key = key.lstrip("+")  # Hydra's + would let a mistyped key in
     several = key == "checkpoint" and re.fullmatch(r"\[.*]|\{.*}", value)
-    if _LITERAL.fullmatch(key) and value != "null" and not several and not re.fullmatch(r"'.*'|\".*\"", value):
+    if LITERAL.fullmatch(key) and value != "null" and not several and not re.fullmatch(r"'.*'|\".*\"", value):
         require(value, f"{key} is empty.")
         value = _quoted(value.replace("${", r"\${"))
-    if key.startswith(("data.columns.", "data.more_tests.", "task.class_weights")):
+    if key.startswith(("data.columns.", "data.more_tests.", "task.class_weights", "cluster.sbatch")):
         key = f"++{key}"  # their keys are the user's own
     return f"{key}{equals}{value}"
 
@@ -101,6 +101,10 @@ def _explain(error: BaseException, name: str, arguments: Sequence[str]) -> str:
             return f"encoder= takes a preset. For any other model, write encoder.name={option}."
         options = GlobalHydra.instance().config_loader().get_group_options(group)
         return f"there is no {group} '{option}'. {suggest(option, options)}"
+    if isinstance(error, AssertionError) and any("cluster." in argument for argument in arguments):
+        return "the cluster. settings need cluster=slurm."
+    if str(error).startswith("Ambiguous value"):
+        return f"{first_line(error).split(' argument ')[1]} has several values. To sweep over them, add -m."
     cause = error
     while not isinstance(cause, OmegaConfBaseException) and (inner := cause.__cause__ or cause.__context__):
         cause = inner

@@ -33,6 +33,12 @@ class ExportFormat(StrEnum):
     transformers = "transformers"
 
 
+class Tracker(StrEnum):
+    tensorboard = "tensorboard"
+    wandb = "wandb"
+    mlflow = "mlflow"
+
+
 @dataclass
 class TaskConfig:
     """What every kind of head has. Each kind extends it in its own `settings.py`."""
@@ -133,6 +139,36 @@ class TrainerConfig:
 
 
 @dataclass
+class ClusterConfig:
+    """What to ask of SLURM for each run."""
+
+    partition: str | None = None
+    account: str | None = None
+    nodes: int = 1
+    gpus: int = 1
+    """On each node."""
+    tasks: int | None = None
+    """Ranks on each node. None: one for each GPU."""
+    cpus: int = 4
+    """For each rank."""
+    memory_gb: int | None = None
+    minutes: int = 240
+    notice_seconds: int = 120
+    requeues: int = 20
+    parallel: int = 8
+    offline: bool = True
+    setup: list[str] = field(default_factory=list)
+    sbatch: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            least = 0 if name in ("gpus", "requeues") else 1
+            require(type(value) is not int or value >= least, f"cluster.{name} must be at least {least}.")
+        # SLURM may send the notice up to a minute early.
+        require(60 * self.minutes > self.notice_seconds + 60, "cluster.minutes must be well above notice_seconds.")
+
+
+@dataclass
 class TrainConfig:
     task: TaskConfig = MISSING
     encoder: EncoderConfig = field(default_factory=EncoderConfig)
@@ -145,8 +181,12 @@ class TrainConfig:
     seed: int = 0
     out: str = MISSING
     overwrite: bool = False
+    track: list[Tracker] = field(default_factory=list)
+    cluster: ClusterConfig | None = None
+    trials: int | None = None
 
     def __post_init__(self) -> None:
+        require(self.trials is None or self.trials > 0, "trials must be above 0.")
         require(0 <= self.seed < 2**32, "seed must be from 0 to 4294967295.")
 
     def heads(self) -> list["TrainConfig"]:
@@ -218,6 +258,12 @@ class FilesConfig:
 @dataclass
 class PredictConfig(ModelConfig, FilesConfig):
     pass
+
+
+@dataclass
+class RunsConfig:
+    input: str = MISSING
+    output: str | None = None
 
 
 @dataclass

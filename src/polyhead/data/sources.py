@@ -19,6 +19,7 @@ from typing import NamedTuple, cast
 from polyhead.data.corpora import CORPORA
 from polyhead.data.fields import Columns, Record
 from polyhead.data.grids import Numbered
+from polyhead.data.spool import Spool
 from polyhead.data.tables import read_stream, read_table
 from polyhead.errors import PolyheadError, first_line, located, require, require_training, suggest
 
@@ -54,6 +55,13 @@ def read_all(source: str, columns: Columns, sheet: str | None = None) -> list[Ro
     rows = list(read(source, columns, sheet))
     require(rows, f"{source}: there are no rows.")
     return rows
+
+
+def spool(source: str, columns: Columns, sheet: str | None = None) -> Spool[Record]:
+    """All the source's records, kept on disk."""
+    records = Spool.of(row.record for row in read(source, columns, sheet))
+    require(records, f"{source}: there are no rows.")
+    return records
 
 
 def _rows(source: str, columns: Columns, sheet: str | None) -> Numbered:

@@ -75,7 +75,7 @@ def _from_run(manifest: Manifest, history: History, head: str) -> Evidence:
     parts = Splits.read(TrainConfig(task, data=data, seed=history.config["seed"]), codec).parts
     counts = history.of_head(head, "rows")
     require(all(counts.get(name, len(part)) == len(part) for name, part in parts.items()), "it has changed")
-    return Evidence(**{name: part.to_list() for name, part in parts.items()})
+    return Evidence(list(parts["train"]), list(parts.get("dev", ())))
 
 
 def spread(records: list[Record], size: int) -> list[Record]:

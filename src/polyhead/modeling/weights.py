@@ -19,7 +19,10 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, 
     with atomic(path) as scratch:
         scratch.touch()
         mode = scratch.stat().st_mode  # safetensors would leave the file readable by its owner only
-        save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, scratch, metadata)
+        try:
+            save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, scratch, metadata)
+        except SafetensorError as error:
+            raise OSError(f"cannot write {path}: {first_line(error).rpartition(': ')[2]}") from error
         scratch.chmod(mode)
 
 

@@ -26,6 +26,8 @@ class Predictor:
     """The model whose predictions this one reads."""
     map: Map = map
     """Runs the batches."""
+    chunks: int = 1
+    """How many chunks of rows to take at a time."""
 
     @overload
     def predict(self, inputs: str | Record) -> Record: ...  # type: ignore[overload-overlap]
@@ -59,7 +61,7 @@ class Predictor:
 
     def stream(self, rows: Iterable[Row]) -> Iterator[Record]:
         """Like `predict`, holding only a few thousand rows at a time."""
-        for chunk in _chunks(rows):
+        for chunk in _chunks(rows, self.chunks):
             predictions = self.predictions([row.record for row in chunk])
             for row, prediction in zip(chunk, predictions, strict=True):
                 yield row.given | {"prediction": prediction}
@@ -141,13 +143,13 @@ def characters(record: Record) -> int:
     return sum(len(value) for value in record.values() if isinstance(value, str))
 
 
-def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+def _chunks(rows: Iterable[Row], scale: int) -> Iterator[list[Row]]:
     chunk: list[Row] = []
     size = 0
     for row in rows:
         chunk.append(row)
         size += characters(row.given)
-        if len(chunk) == CHUNK_ROWS or size >= CHUNK_CHARACTERS:
+        if len(chunk) == CHUNK_ROWS * scale or size >= CHUNK_CHARACTERS * scale:
             yield chunk
             chunk, size = [], 0
     if chunk:

@@ -1,21 +1,21 @@
 """The settings whose defaults depend on the data and the encoder."""
 
 import math
-from collections.abc import Sequence
 
 from transformers import PreTrainedConfig
 
+from polyhead.arrays import Array
 from polyhead.config.schema import TrainerConfig
 
 ENOUGH_STEPS = 200
 BATCH_TOKENS = 2048
 
 
-def fill_defaults(config: TrainerConfig, sizes: Sequence[int], encoder: PreTrainedConfig) -> None:
+def fill_defaults(config: TrainerConfig, sizes: Array, encoder: PreTrainedConfig) -> None:
     """`sizes` are the training examples' numbers of tokens."""
     rows = len(sizes)
     if config.batch_size is None:  # 32 documents to a step would leave too few steps
-        config.batch_size = min(max(1, BATCH_TOKENS * rows // sum(sizes)), 32)
+        config.batch_size = min(max(1, BATCH_TOKENS * rows // int(sizes.sum())), 32)
     if config.epochs is None:
         steps = math.ceil(rows / (config.batch_size * config.accumulation))
         config.epochs = min(max(3, ENOUGH_STEPS // steps), 20)

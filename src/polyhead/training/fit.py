@@ -14,13 +14,15 @@ from typing import Any
 
 from tqdm import tqdm
 
-from polyhead.errors import PolyheadError, require
+from polyhead.errors import PolyheadError, StoppedError
 from polyhead.evaluation.scoring import format_scores
-from polyhead.modeling.weights import load_tensors, save_tensors
+from polyhead.modeling.weights import save_tensors
+from polyhead.ranks.team import STOP_SIGNALS
 from polyhead.serving.manifest import WEIGHTS
 from polyhead.training.folder import STATE
 from polyhead.training.loop import Loop, Step
 from polyhead.training.progress import Progress
+from polyhead.training.tracking import Track
 
 log = logging.getLogger(__name__)
 REPORT_STEPS = 10  # reading a loss makes the host wait for a GPU
@@ -29,8 +31,10 @@ REPORT_STEPS = 10  # reading a loss makes the host wait for a GPU
 class Fit:
     """Trains to the end from wherever the folder's state stands, and leaves the best weights in the folder."""
 
-    def __init__(self, loop: Loop, folder: Path, score_dev: Callable[[], dict[str, Any]], metric: str) -> None:
-        self.loop, self.folder, self.score_dev, self.metric = loop, folder, score_dev, metric
+    def __init__(
+        self, loop: Loop, folder: Path, score_dev: Callable[[], dict[str, Any]], metric: str, track: Track
+    ) -> None:
+        self.loop, self.folder, self.score_dev, self.metric, self.track = loop, folder, score_dev, metric, track
         self.config = loop.config
         self.progress = Progress()
         self.unread: list[Step] = []
@@ -39,11 +43,11 @@ class Fit:
     def run(self) -> Progress:
         if (self.folder / STATE).exists():
             self._resume()
-        progress, total = self.progress, self.loop.total_steps
+        progress, total, signals = self.progress, self.loop.total_steps, self.loop.ranks.signals
         steps = self.loop.steps(progress.step)
         bar = tqdm(total=total, initial=progress.step, unit="step", disable=None, leave=False, dynamic_ncols=True)
-        with bar, _stop_requests() as stop:
-            while progress.step < total and not self._stalled():
+        with bar, _noting_signals(signals):
+            while progress.step < total and not self._stalled() and not signals:
                 started = time.monotonic()
                 self.unread.append(next(steps))
                 progress.step += 1
@@ -53,11 +57,12 @@ class Fit:
                 bar.update()
                 if self._scoring_due():
                     self._score()
-                stopping = stop.is_set()
                 overdue = time.monotonic() - self.saved_at >= 60 * self.config.save_minutes
-                if stopping or overdue or progress.is_best(self.metric):
+                if overdue or progress.is_best(self.metric):
                     self._save()
-                require(not stopping, f"stopped at step {progress.step} of {total}. Run the same command to resume.")
+            if signals:
+                self._save()
+                raise StoppedError(f"stopped at step {progress.step} of {total}. Run the same command to resume.")
         if progress.step < total:
             log.info("Stopped early: dev %s stayed below its best %d times.", self.metric, self.config.patience)
         return progress
@@ -79,11 +84,16 @@ class Fit:
             if not math.isfinite(step.loss + step.gradient_norm):
                 raise PolyheadError(f"the loss is not finite at step {step.number}. Try a lower trainer.lr.")
             self.progress.loss_sum += float(step.loss)
-        return sum(float(step.loss) for step in steps) / max(len(steps), 1)
+        mean = sum(float(step.loss) for step in steps) / max(len(steps), 1)
+        for number, _, norm in steps[-1:]:
+            rate = self.config.lr * self.loop.rate_factor(number - 1) if self.config.lr else 0.0
+            self.track("train", {"loss": mean, "gradient_norm": float(norm), "lr": rate}, number)
+        return mean
 
     def _score(self) -> None:
         self._read_losses()
         entry = self.progress.record(self.progress.step / self.loop.epoch_steps, self.score_dev())
+        self.track("dev", entry["dev"], entry["step"])
         mark = "  *" if self.progress.is_best(self.metric) else ""
         scores = f"  dev: {format_scores(entry['dev'])}{mark}" if entry["dev"] else ""
         log.info("epoch %5.2f  loss %.4f%s", entry["epoch"], entry["loss"], scores)
@@ -100,31 +110,31 @@ class Fit:
             save_tensors(self.folder / WEIGHTS, self.loop.optimizer.weights())
 
     def _resume(self) -> None:
-        tensors, metadata = load_tensors(self.folder / STATE)
-        self.loop.optimizer.load_state(tensors)
+        metadata = self.loop.ranks.call(_load_state, self.loop, (self.folder / STATE).resolve())
         self.progress = Progress(**json.loads(metadata["progress"]))
         self._save_if_best()
         log.info("Resuming after step %d of %d.", self.progress.step, self.loop.total_steps)
 
 
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into a request to stop after this step. A second one acts at once."""
-    requested = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.getsignal(number) for number in signals}
+def _load_state(loop: Loop, path: Path) -> dict[str, str]:
+    return loop.optimizer.load_state(path)
 
-    def restore() -> None:
+
+@contextmanager
+def _noting_signals(received: set[int]) -> Iterator[None]:
+    """Turn Ctrl-C and a scheduler's signals into requests to stop after this step. A second Ctrl-C acts at once."""
+    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
+
+    def note(number: int, _: object) -> None:
+        received.add(number)
+        if number == signal.SIGINT:
+            signal.signal(number, before[number])
+
+    before = {number: signal.getsignal(number) for number in numbers}
+    for number in numbers:
+        signal.signal(number, note)
+    try:
+        yield
+    finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-    def request(*_: object) -> None:
-        requested.set()
-        restore()
-
-    for number in signals:
-        signal.signal(number, request)
-    try:
-        yield requested
-    finally:
-        restore()

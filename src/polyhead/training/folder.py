@@ -25,8 +25,8 @@ CONFIG, METRICS, STATE, RECIPE = "config.yaml", "metrics.json", "state.safetenso
 OUT_OF_FOLD = "out_of_fold.jsonl"
 PUBLISHED = (CONFIG, METRICS, OUT_OF_FOLD, *(f"{HELPER}/{name}" for name in MODEL_FILES), *MODEL_FILES)
 # What may change between a run's start and its resumption. The data's content is compared instead of its place.
-_FREE: tuple[str, ...] = ("out", "overwrite", "metrics", "data.")
-_FREE += tuple(f"trainer.{name}" for name in ("save_minutes", "device", "recompute", "cuda_graphs"))
+INCIDENTAL: tuple[str, ...] = ("out", "overwrite", "metrics", "track", "cluster", "trials")
+INCIDENTAL += tuple(f"trainer.{name}" for name in ("save_minutes", "device", "recompute", "cuda_graphs"))
 
 
 class RunFolder:
@@ -35,6 +35,7 @@ class RunFolder:
         self.out = Path(config.out).expanduser()
         self.work = self.out / UNFINISHED
         self.state = self.work / STATE
+        self.scratch = self.work / "examples"
 
     def check_free(self) -> None:
         taken = [name for name in PUBLISHED if (self.out / name).exists()]
@@ -47,39 +48,51 @@ class RunFolder:
         require(not foreign or not any(self.work.iterdir()), f"{self.work} is not a run's folder. Choose another out=.")
 
     @contextmanager
-    def claim(self, digests: Mapping[str, str]) -> Iterator[None]:
-        """Hold the folder for this run. State that is left in it belongs to this recipe."""
+    def hold(self) -> Iterator[None]:
+        """Keep other runs out. One that fails before `begin` leaves nothing behind."""
+        new = not self.out.exists()
         self.work.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.work / ".lock", blocking=False).acquire()
         except Timeout:
             raise PolyheadError(f"another run is writing to {self.out}. Choose another out=.") from None
-        with lock:
-            self.check_free()
-            settings = json.loads(json.dumps(asdict(self.config)))  # plain values, for YAML
-            recipe = {key: value for key, value in _flatten(settings) if not key.startswith(_FREE)}
-            recipe |= {f"{name} (hash)": digest for name, digest in digests.items()}
-            resumable = (self.state.exists() or any(self.work.glob("fold-*"))) and self._same(recipe)
-            for path in list(self.work.rglob("*.partial") if resumable else self.work.iterdir()):
-                if path.is_dir():
-                    shutil.rmtree(path)
-                elif path.name != ".lock":
-                    path.unlink()
-            write_json(self.work / RECIPE, recipe)
-            write_text(self.work / CONFIG, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
-            yield
-        shutil.rmtree(self.work)
+        finished = False
+        try:
+            with lock:
+                self.check_free()
+                self.scratch.mkdir(exist_ok=True)
+                yield
+            finished = True
+        finally:
+            resumable = not finished and (self.work / RECIPE).exists()
+            shutil.rmtree(self.scratch if resumable else self.work, ignore_errors=True)  # NFS keeps mapped files
+            if new and not any(self.out.iterdir()):
+                self.out.rmdir()
+
+    def begin(self, digests: Mapping[str, str]) -> None:
+        """After this, state that is left in the folder belongs to this recipe."""
+        recipe = {key: value for key, value in self.settings().items() if not key.startswith((*INCIDENTAL, "data."))}
+        recipe |= {f"{name} (hash)": digest for name, digest in digests.items()}
+        resumable = (self.state.exists() or any(self.work.glob("fold-*"))) and self._same(recipe)
+        for path in list(self.work.rglob("*.partial") if resumable else self.work.iterdir()):
+            if path.is_file() and path.name != ".lock":
+                path.unlink()
+            elif path.is_dir() and path != self.scratch:
+                shutil.rmtree(path)
+        write_json(self.work / RECIPE, recipe)
+        write_text(self.work / CONFIG, yaml.safe_dump(self._plain(), sort_keys=False, allow_unicode=True))
+
+    def settings(self) -> dict[str, Any]:
+        return dict(_flatten(self._plain()))
+
+    def _plain(self) -> dict[str, Any]:
+        return json.loads(json.dumps(asdict(self.config)))
 
     def _same(self, recipe: dict[str, Any]) -> bool:
-        before = json.loads((self.work / RECIPE).read_bytes())
-        changes = [
-            f"{key} was {before.get(key)} and is {recipe.get(key)}"
-            for key in before | recipe
-            if before.get(key) != recipe.get(key)
-        ]
+        changes = differences(json.loads((self.work / RECIPE).read_bytes()), recipe)
         require(
             self.overwrite or not changes,
-            f"{self.out} holds a different unfinished run: {'; '.join(changes)}. "
+            f"{self.out} holds a different unfinished run: {changes}. "
             "Repeat its command to resume it, choose another out=, or start again with overwrite=true.",
         )
         return not changes
@@ -102,6 +115,11 @@ class RunFolder:
     def _copy(self, source: Path, target: Path) -> None:
         with atomic(target, scratch_in=self.work) as scratch:
             shutil.copyfile(source, scratch)
+
+
+def differences(before: dict[str, Any], now: dict[str, Any]) -> str:
+    changed = (key for key in before | now if before.get(key) != now.get(key))
+    return "; ".join(f"{key} was {before.get(key)} and is {now.get(key)}" for key in changed)
 
 
 def _flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -31,7 +31,7 @@ class Judge:
         merits = weights = 0.0
         for splits in self.heads:
             if split in splits.parts:
-                task, records = splits.config.task, splits.parts[split].to_list()
+                task, records = splits.config.task, list(splits.parts[split])
                 predicted = predictor.only(task.name).stream(Row(record, record) for record in records)
                 scores[task.name] = self.scorers[task.name](records, predicted)
                 merits += task.weight * merit(scores[task.name], task.metric or "")

@@ -1,23 +1,27 @@
 """The training loop. It yields after each step; scoring, saving and stopping are its caller's.
 
 A step's examples, rate and random numbers follow from the seed and the step's number alone, so a
-run can continue from any step with nothing but the optimiser's state.
+run can continue from any step with nothing but the optimiser's state. Ranks share a step's examples
+out among themselves, so their number changes neither the gradients nor the rates.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 
-from polyhead.arrays import Batch, Example, runs
+from polyhead.arrays import Array, Batch, runs
 from polyhead.config.schema import TrainerConfig
-from polyhead.modeling.hardware import choose_dtype, keep_freed_memory
+from polyhead.modeling.hardware import choose_device, choose_dtype, keep_freed_memory
 from polyhead.modeling.model import Model
+from polyhead.ranks.sharding import deal
+from polyhead.ranks.team import Ranks
 from polyhead.training.defaults import fill_defaults
+from polyhead.training.examples import Examples
 from polyhead.training.optimizer import Optimizer
 
 
@@ -34,28 +38,33 @@ class Loop:
     def __init__(
         self,
         model: Model,
-        examples: Mapping[str, Sequence[Example]],
+        examples: Mapping[str, Examples],
         config: TrainerConfig,
         seed: int,
-        accelerator: Accelerator,
+        ranks: Ranks,
         weights: Mapping[str, float] | None = None,
     ) -> None:
         keep_freed_memory()
-        self.config, self.seed, self.accelerator = config, seed, accelerator
-        self.examples = [(head, example) for head, group in examples.items() for example in group if example.windows]
+        self.examples, self.config, self.seed, self.ranks = examples, config, seed, ranks
         self.weights = weights or dict.fromkeys(examples, 1.0)
-        fill_defaults(config, [example.size for _, example in self.examples], model.encoder.network.config)
+        usable = [np.flatnonzero(own.sizes) for own in examples.values()]
+        # For each example that has tokens: the number of its head, its place among that head's, and its size.
+        self.owners = np.arange(len(usable)).repeat([len(places) for places in usable])
+        self.places = np.concatenate(usable)
+        self.sizes = np.concatenate([own.sizes[own.sizes > 0] for own in examples.values()])
+
+        fill_defaults(config, self.sizes, model.encoder.network.config)
         self.batch_size = cast(int, config.batch_size)
         self.step_size = self.batch_size * config.accumulation
-        self.epoch_steps = math.ceil(len(self.examples) / self.step_size)
+        self.epoch_steps = math.ceil(len(self.sizes) / self.step_size)
         self.total_steps = math.ceil(cast(float, config.epochs) * self.epoch_steps)
         self.warmup_steps = int(config.warmup * self.total_steps)
 
-        ids = np.concatenate([window.ids for _, example in self.examples for window in example.windows])
-        model.encoder.train_only(np.flatnonzero(np.bincount(ids)))
-        self.model: Model = accelerator.prepare_model(model)
-        dtype = choose_dtype(config.precision, accelerator.device, training=True)
-        self.optimizer = Optimizer(model, config, scaled=dtype == torch.float16)
+        model.encoder.train_only(np.unique(np.concatenate([own.ids for own in examples.values()])))
+        self.device = choose_device(config.device)
+        self.model = model.to(self.device)
+        dtype = choose_dtype(config.precision, self.device, training=True)
+        self.optimizer = Optimizer(model, config, ranks, scaled=dtype == torch.float16)
         model.encoder.compute_in(dtype)
         if config.recompute:
             model.encoder.recompute()
@@ -64,22 +73,29 @@ class Loop:
         model.train()
 
     def steps(self, done: int = 0) -> Iterator[Step]:
-        for number, chosen in enumerate(self._schedule(done), done):
-            if not self.model.training:  # the caller has scored it
-                self.model.train()
-            seed = int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
-            torch.default_generator.manual_seed(seed)  # torch.manual_seed is slow: it visits every kind of device
-            if self.accelerator.device.type == "cuda":
-                torch.cuda.manual_seed(seed)
-            counts = {head: sum(example.weight for name, example in chosen if name == head) for head in self.weights}
-            loss = torch.zeros((), device=self.accelerator.device)
-            for head, batch in self._passes(chosen):
-                loss += self._differentiate(head, batch, self.weights[head] / counts[head])
-            yield Step(number + 1, loss, self.optimizer.step(self.rate_factor(number)))
+        for number in range(done, self.total_steps):
+            yield self.ranks.call(self.step, number)
+
+    def step(self, done: int) -> Step:
+        if not self.model.training:  # the caller has scored it
+            self.model.train()
+        seed = int(np.random.SeedSequence([self.seed, done, self.ranks.index]).generate_state(1)[0])
+        torch.default_generator.manual_seed(seed)  # torch.manual_seed is slow: it visits every kind of device
+        if self.device.type == "cuda":
+            torch.cuda.manual_seed(seed)
+        chosen = self.chosen(done)
+        mine = chosen[deal(self.sizes[chosen].tolist(), self.ranks.count)[self.ranks.index]]
+        loss = torch.zeros((), device=self.device)
+        for number, (head, examples) in enumerate(self.examples.items()):
+            total = float(examples.weights[self._places(chosen, number)].sum())
+            for batch in self._passes(examples, self._places(mine, number)):
+                loss += self._differentiate(head, batch, self.weights[head] / total)
+        loss = self.optimizer.pool(loss)
+        return Step(done + 1, loss, self.optimizer.step(self.rate_factor(done)))
 
     def _differentiate(self, head: str, batch: Batch, weight: float) -> Tensor:
         loss = self.model(head, batch) * weight
-        self.accelerator.backward(self.optimizer.scaled(loss))
+        self.optimizer.scaled(loss).backward()
         self.optimizer.collect()
         return loss.detach()
 
@@ -88,19 +104,22 @@ class Loop:
         warmup = self.warmup_steps
         return min((done + 1) / (warmup + 1), (self.total_steps - done) / (self.total_steps - warmup))
 
-    def _schedule(self, done: int) -> Iterator[list[tuple[str, Example]]]:
-        """Each remaining step's examples."""
-        for number in range(done, self.total_steps):
-            epoch, place = divmod(number, self.epoch_steps)
-            if place == 0 or number == done:
-                order = np.random.default_rng([self.seed, epoch]).permutation(len(self.examples))
-            yield [self.examples[index] for index in order[place * self.step_size :][: self.step_size]]
+    def chosen(self, done: int) -> Array:
+        """The examples of the step after `done`, over all ranks."""
+        epoch, place = divmod(done, self.epoch_steps)
+        return _order(self.seed, epoch, len(self.sizes))[place * self.step_size :][: self.step_size]
 
-    def _passes(self, chosen: list[tuple[str, Example]]) -> Iterator[tuple[str, Batch]]:
-        """Cut a step into batches for one head each, within the batch size and the token budget."""
-        for head in self.model.heads:
-            examples = [example for name, example in chosen if name == head]
-            for start in range(0, len(examples), self.batch_size):
-                batch = examples[start : start + self.batch_size]
-                for part in runs([example.size for example in batch], self.model.encoder.token_budget):
-                    yield head, Batch.of(batch[part])
+    def _places(self, chosen: Array, head: int) -> Array:
+        return self.places[chosen[self.owners[chosen] == head]]
+
+    def _passes(self, examples: Examples, places: Array) -> Iterator[Batch]:
+        """Cut a head's part of a step into batches, within the batch size and the token budget."""
+        for start in range(0, len(places), self.batch_size):
+            batch = places[start : start + self.batch_size]
+            for part in runs(examples.sizes[batch].tolist(), self.model.encoder.token_budget):
+                yield Batch.of([examples[place] for place in batch[part]])
+
+
+@lru_cache(1)
+def _order(seed: int, epoch: int, count: int) -> Array:
+    return np.random.default_rng([seed, epoch]).permutation(count)

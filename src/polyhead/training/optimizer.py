@@ -5,8 +5,9 @@ It gives the updates of stock AdamW after gradient clipping, but:
 - clipping, and the loss scale that fp16 needs, are folded into the fused kernel.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 import torch
@@ -17,8 +18,10 @@ from polyhead.arrays import runs
 from polyhead.config.schema import TrainerConfig
 from polyhead.modeling.graphs import copy_all
 from polyhead.modeling.model import Model
+from polyhead.modeling.weights import load_tensors
+from polyhead.ranks.team import Ranks
 
-CACHE_ELEMENTS = 1 << 20
+CACHE_ELEMENTS, ALIGNMENT = 1 << 20, 64
 FIRST_SCALE, GROWTH_STEPS = 2.0**14, 1000
 
 
@@ -31,8 +34,8 @@ class Slot:
         self.mean, self.square = torch.zeros_like(self.master), torch.zeros_like(self.master)
         self.steps = torch.zeros((), device=parameter.device)
         self.gradient: Tensor | None = None
-        self.store = None if parameter.is_cpu else torch.zeros_like(self.master)
-        """Where a GPU keeps the gradient, since a recorded pass writes over its own."""
+        self.store: Tensor | None = None
+        """Where the gradient is kept, if it cannot stay where autograd puts it."""
 
 
 @dataclass
@@ -45,8 +48,8 @@ class Group:
 class Optimizer:
     """Build it while the model is still in fp32. Those weights become the masters."""
 
-    def __init__(self, model: Model, config: TrainerConfig, scaled: bool = False) -> None:
-        self.model, self.clip = model, config.clip
+    def __init__(self, model: Model, config: TrainerConfig, ranks: Ranks, scaled: bool = False) -> None:
+        self.model, self.clip, self.ranks = model, config.clip, ranks
         self.scale = torch.tensor(FIRST_SCALE, device=model.encoder.device) if scaled else None
         self.clean_steps = torch.zeros((), dtype=torch.int32, device=model.encoder.device)
         self.slots: dict[str, Slot] = {}
@@ -61,6 +64,12 @@ class Optimizer:
             decay = config.weight_decay if parameter.ndim > 1 and not is_table else 0.0
             self.slots[name] = slot
             alike.setdefault((rate, decay), []).append(slot)
+        # Ranks exchange one block, which ends in the loss. A GPU needs it too: a recorded pass reuses its memory.
+        if ranks.count > 1 or model.encoder.device.type != "cpu":
+            sizes = [-(-slot.master.numel() // ALIGNMENT) * ALIGNMENT for slot in self.slots.values()]
+            self.block = torch.zeros(sum(sizes) + 1, device=model.encoder.device)
+            for slot, part in zip(self.slots.values(), self.block[:-1].split(sizes), strict=True):
+                slot.store = part[: slot.master.numel()].view_as(slot.master)
         budget = CACHE_ELEMENTS if model.encoder.device.type == "cpu" else 1 << 28
         self.groups = [
             Group(slots[part], rate, decay)
@@ -89,6 +98,20 @@ class Optimizer:
                 stores.append(slot.store)
                 sources.append(new)
         copy_all(stores, sources)
+
+    @torch.no_grad()
+    def pool(self, loss: Tensor) -> Tensor:
+        """Sum the collected gradients, and the loss, over the ranks. A head that none of them ran stays as it is."""
+        if self.ranks.count == 1:
+            return loss
+        slots = self.slots.values()
+        for slot, used in zip(slots, self.ranks.any([slot.gradient is not None for slot in slots]), strict=True):
+            if slot.gradient is None:
+                cast(Tensor, slot.store).zero_()
+            slot.gradient = slot.store if used else None
+        self.block[-1] = loss
+        self.ranks.add_up(self.block)
+        return self.block[-1].clone()
 
     @torch.no_grad()
     def step(self, rate_factor: float) -> Tensor:
@@ -141,11 +164,14 @@ class Optimizer:
         return state if self.scale is None else state | {"scale": self.scale, "clean_steps": self.clean_steps}
 
     @torch.no_grad()
-    def load_state(self, saved: Mapping[str, Tensor]) -> None:
+    def load_state(self, path: Path) -> dict[str, str]:
+        """Gives the file's metadata."""
+        saved, metadata = load_tensors(path)
         for name, tensor in self.state().items():
             if name in saved or "." in name:  # a run that moves to an older GPU has no scale yet
                 tensor.copy_(saved[name])
         _refresh(self.slots.values())
+        return metadata
 
 
 def _refresh(slots: Iterable[Slot]) -> None:

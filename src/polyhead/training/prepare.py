@@ -1,23 +1,26 @@
 """Building a model and its training examples."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from accelerate import Accelerator
 from accelerate.utils import set_seed
 
 from polyhead.config.schema import TrainConfig
 from polyhead.errors import located, require
-from polyhead.modeling.hardware import choose_device
 from polyhead.modeling.model import Model
 from polyhead.modeling.pretrained import describe, load_pretrained
+from polyhead.modeling.runtime import predictor_of
 from polyhead.modeling.weights import start_from
+from polyhead.ranks.sharding import shard
+from polyhead.ranks.team import Ranks
 from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor
 from polyhead.tasks.codec import Codec
 from polyhead.text.tokenizer import Tokenizer
+from polyhead.training.examples import Examples
 from polyhead.training.judge import named
 from polyhead.training.loop import Loop
 from polyhead.training.splits import Splits
@@ -29,31 +32,63 @@ MAX_FOREIGN = 0.3
 class Prepared(NamedTuple):
     loop: Loop
     manifest: Manifest
+    predictor: Predictor
+    """On the weights as they stand."""
+
+
+@dataclass
+class Start:
+    """A model before training. Each rank builds its own, and the seed makes them equal."""
+
+    model: Model
+    manifest: Manifest
+    origin: str
+
+    @classmethod
+    def of(cls, config: TrainConfig, codecs: dict[str, Codec]) -> Self:
+        set_seed(config.seed)
+        model, tokenizer, origin = _build(config, codecs)
+        columns = named({head.task.name: head.data.columns for head in config.heads()})
+        return cls(model, Manifest(describe(model.encoder), tokenizer, codecs, columns), origin)
+
+    def loop(self, config: TrainConfig, examples: Mapping[str, Examples], ranks: Ranks) -> Loop:
+        weights = {head.task.name: head.task.weight for head in config.heads()}
+        return Loop(self.model, examples, config.trainer, config.seed, ranks, weights)
+
+    def predictor(self, helper: Predictor | None) -> Predictor:
+        return predictor_of(self.model, self.manifest, helper)
 
 
 def prepare(
-    config: TrainConfig, heads: Sequence[Splits], helper: Predictor | None = None, quiet: bool = False
+    config: TrainConfig,
+    heads: Sequence[Splits],
+    ranks: Ranks | None = None,
+    scratch: Path | None = None,
+    helper: Predictor | None = None,
+    quiet: bool = False,
 ) -> Prepared:
-    """Unless `quiet`, this also checks that the encoder can read the data, and shows the summary."""
-    accelerator = Accelerator(cpu=choose_device(config.trainer.device).type == "cpu", mixed_precision="no")
-    require(accelerator.num_processes == 1, "training runs in one process. Start it without a launcher.")
-    set_seed(config.seed)
-    codecs = {splits.name: splits.codec for splits in heads}
-    model, tokenizer, origin = _build(config, codecs)
-    examples = {}
-    for splits in heads:
+    """Several `ranks` read the examples from `scratch`.
+
+    Unless `quiet`, this also checks that the encoder can read the data, and shows the summary.
+    """
+    ranks = ranks or Ranks()
+    start = ranks.build(Start.of, config, {splits.name: splits.codec for splits in heads})
+    examples, tokenizer = {}, start.manifest.tokenizer
+    for number, splits in enumerate(heads):
         unknown = 0.0 if quiet else _check_language(config, splits, tokenizer)
-        examples[splits.name] = splits.examples(tokenizer, helper)
+        encoded = splits.examples(tokenizer, helper and shard(helper, ranks))
+        examples[splits.name] = own = Examples.of(encoded, scratch and scratch.resolve() / str(number))
+        require(own.sizes.any(), "every training text is empty.")
         if not quiet:
-            log.info("%s%s", f"{splits.name}:\n" * (len(heads) > 1), splits.summary(examples[splits.name], unknown))
-    columns = named({splits.name: splits.config.data.columns for splits in heads})
-    manifest = Manifest(describe(model.encoder), tokenizer, codecs, columns)
-    weights = {splits.name: splits.config.task.weight for splits in heads}
-    loop = Loop(model, examples, config.trainer, config.seed, accelerator, weights)
+            log.info("%s%s", f"{splits.name}:\n" * (len(heads) > 1), splits.summary(own.sizes, unknown))
+    loop = ranks.build(start.loop, config, examples, ranks)
     if not quiet:
-        precision = str(model.encoder.dtype).removeprefix("torch.")
-        log.info("Training %s: %d steps on %s in %s", origin, loop.total_steps, model.encoder.device, precision)
-    return Prepared(loop, manifest)
+        precision = str(start.model.encoder.dtype).removeprefix("torch.")
+        place = f"{ranks.count} x " * (ranks.count > 1) + loop.device.type
+        log.info("Training %s: %d steps on %s in %s", start.origin, loop.total_steps, place, precision)
+        if loop.step_size < ranks.count:
+            log.warning("A step's %d examples leave ranks idle. Raise trainer.batch_size.", loop.step_size)
+    return Prepared(loop, start.manifest, shard(ranks.build(start.predictor, helper), ranks))
 
 
 def _build(config: TrainConfig, codecs: dict[str, Codec]) -> tuple[Model, Tokenizer, str]:

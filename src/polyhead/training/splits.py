@@ -1,27 +1,27 @@
 """One head's data: its splits as data sets, and the summary shown before training."""
 
 import hashlib
-import json
 import logging
+import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import chain, combinations
 from random import Random
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+import numpy as np
 
 from polyhead import tasks
-from polyhead.arrays import Example
+from polyhead.arrays import Array, Example
 from polyhead.config.schema import TrainConfig
 from polyhead.data import holdout, sources
 from polyhead.data.fields import Columns, Field, Record, as_name, check_mapping, fold
 from polyhead.data.sources import Row
-from polyhead.errors import require
+from polyhead.data.spool import Spool
 from polyhead.serving.predictor import Predictor, with_help
 from polyhead.tasks.codec import Codec
 from polyhead.text.coverage import Coverage, coverage
 from polyhead.text.tokenizer import Tokenizer
-
-if TYPE_CHECKING:
-    from datasets import Dataset
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Splits:
     config: TrainConfig
     """As this head sees it."""
     codec: Codec
-    parts: dict[str, "Dataset"]
+    parts: dict[str, Spool[Record]]
     """`train`, and any of `extra`, `dev`, `test` and further tests, holding the task's fields and the group."""
     held_out: bool = False
     folds: list[dict[int, Row]] = field(default_factory=list)
@@ -50,30 +50,37 @@ class Splits:
             log.info("No data.train: using the bundled, model-labelled sample.")
         grouping = {GROUP.name: data.group} if data.group else {}
         columns = Columns([*codec_class.training_fields, *[GROUP] * len(grouping)], data.columns | grouping)
-        rows = sources.read_all(data.train or config.task.sample, columns, data.sheet)
-        records = {"train": [row.record for row in rows]}
+        source = data.train or config.task.sample
+        rows = sources.read_all(source, columns, data.sheet) if data.folds else []
+        whole = Spool.of(row.record for row in rows) if rows else sources.spool(source, columns, data.sheet)
+        parts = {"train": whole}
         if data.extra:
             alike = Columns(codec_class.training_fields, {}, data.columns)
-            records["extra"] = [row.record for source in data.extra for row in sources.read_all(source, alike)]
-        codec = codec or codec_class.fit(config.task, [record for part in records.values() for record in part])
+            parts["extra"] = _joined([sources.spool(source, alike) for source in data.extra])
+        codec = codec or codec_class.fit(config.task, _joined(list(parts.values())))
         as_trained = Columns(codec.fields(), {}, data.columns)
-        for name, source in {"dev": data.dev, "test": data.test, **data.more_tests}.items():
-            if source:
-                records[name] = [row.record for row in sources.read_all(source, as_trained, data.sheet)]
+        for name, other in {"dev": data.dev, "test": data.test, **data.more_tests}.items():
+            if other:
+                parts[name] = sources.spool(other, as_trained, data.sheet)
 
-        splits = cls(config, codec, {name: _dataset(part) for name, part in records.items()})
-        whole = splits.parts["train"]
-        strata = [codec.stratum(record) for record in records["train"]]
-        # Copies of a text count as a group, so that nothing held out was seen in training.
-        groups = list(whole[GROUP.name]) if data.group else splits._inputs("train")
+        splits = cls(config, codec, parts)
         if data.folds:
-            held_by_fold = holdout.folds(strata, groups, data.folds, config.seed)
+            held_by_fold = holdout.folds(splits._strata(), list(splits._groups()), data.folds, config.seed)
             splits.folds = [{index: rows[index] for index in held} for held in held_by_fold]
         elif data.dev_share and not data.dev:
-            kept, held = holdout.hold_out(strata, groups, data.dev_share, config.seed)
-            parts = {"train": whole.select(kept), "dev": whole.select(held)}
-            splits.parts, splits.held_out = parts | splits.parts | parts, True
+            groups = list(map(hash, splits._groups()))
+            kept, held = holdout.hold_out(splits._strata(), groups, data.dev_share, config.seed)
+            halves = {"train": whole.select(kept), "dev": whole.select(held)}
+            splits.parts, splits.held_out = halves | parts | halves, True
         return splits
+
+    def _strata(self) -> list[str]:
+        return [sys.intern(self.codec.stratum(record)) for record in self.parts["train"]]
+
+    def _groups(self) -> Iterable[str]:
+        """Copies of a text count as a group, so that nothing held out was seen in training."""
+        named = (record[GROUP.name] for record in self.parts["train"])
+        return named if self.config.data.group else self._inputs("train")
 
     def without(self, held: dict[int, Row]) -> "Splits":
         """What a fold's model may learn from. Its labels and scales too come from the other folds alone."""
@@ -85,25 +92,22 @@ class Splits:
     def name(self) -> str:
         return self.config.task.name
 
-    def _training_records(self) -> list[Record]:
-        return [record for name in ("train", "extra") if name in self.parts for record in self.parts[name].to_list()]
+    def _training_records(self) -> Spool[Record]:
+        return _joined([self.parts[name] for name in ("train", "extra") if name in self.parts])
 
     def digests(self) -> dict[str, str]:
         """What identifies the data that a run learns from."""
-        learned = (name for name in ("train", "extra", "dev") if name in self.parts)
-        contents: dict[str, object] = {f"{name} rows": self.parts[name].to_dict() for name in learned}
-        contents["folds"] = [list(held) for held in self.folds]
-        return {name: hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16] for name, value in contents.items()}
+        learned = {
+            f"{name} rows": _digest(self.parts[name]) for name in ("train", "extra", "dev") if name in self.parts
+        }
+        return learned | {"folds": _digest(map(list, self.folds))}
 
-    def examples(self, tokenizer: Tokenizer, helper: Predictor | None) -> list[Example]:
+    def examples(self, tokenizer: Tokenizer, helper: Predictor | None) -> Iterator[Example]:
         """One for each training row, and then those that the codec adds."""
-        records, helper = self._training_records(), helper if self.codec.has_helper else None
-        records += self.codec.augment(records, Random(self.config.seed))
-        examples = []
-        for start in range(0, len(records), CHUNK_ROWS):
-            examples += self.codec.encode(with_help(helper, records[start : start + CHUNK_ROWS]), tokenizer, gold=True)
-        require(any(example.windows for example in examples), "every training text is empty.")
-        return examples
+        own, helper = self._training_records(), helper if self.codec.has_helper else None
+        for records in (own, self.codec.augment(own, Random(self.config.seed))):
+            for start in range(0, len(records), CHUNK_ROWS):
+                yield from self.codec.encode(with_help(helper, records[start : start + CHUNK_ROWS]), tokenizer, True)
 
     def coverage(self, tokenizer: Tokenizer) -> Coverage:
         """On a sample of the training texts."""
@@ -112,33 +116,37 @@ class Splits:
         texts = [text[:COVERAGE_CHARACTERS] for texts in self.codec.texts(sample, tokenizer) for text in texts]
         return coverage(texts, tokenizer)
 
-    def summary(self, examples: list[Example], unknown: float) -> str:
+    def summary(self, sizes: Array, unknown: float) -> str:
+        """`sizes` are those of the examples."""
         lines, width = [], max(map(len, self.parts)) + 1
         for name, part in self.parts.items():
             note = "  (held out of train)" if name == "dev" and self.held_out else ""
-            lines.append(f"{name:<{width}}{len(part):>9,} rows   {self.codec.tally(part.to_list())}{note}")
-        inputs = {name: self._inputs(name) for name in self.parts}
+            lines.append(f"{name:<{width}}{len(part):>9,} rows   {self.codec.tally(part)}{note}")
+        inputs = {name: np.fromiter(map(hash, self._inputs(name)), np.int64) for name in self.parts}
         shared = [
-            f"{sum(map(set(inputs[earlier]).__contains__, inputs[later])):,} of {later} in {earlier}"
+            f"{np.isin(inputs[later], inputs[earlier]).sum():,} of {later} in {earlier}"
             for earlier, later in combinations(inputs, 2)
             if not earlier.startswith("test")
         ]
         lines += [f"shared rows: {', '.join(shared)}"] * bool(shared)
         rows = sum(len(self.parts.get(name, ())) for name in ("train", "extra"))
-        empty = sum(not example.windows for example in examples[:rows])
-        added = f"   added by the task: {len(examples) - rows:,}" * (len(examples) > rows)
-        longest = max(example.size for example in examples[:rows])
+        empty, longest = (sizes[:rows] == 0).sum(), sizes[:rows].max()
+        added = f"   added by the task: {len(sizes) - rows:,}" * (len(sizes) > rows)
         lines.append(f"unknown tokens: {unknown:.2%}   longest: {longest:,} tokens   empty, skipped: {empty:,}{added}")
         return "\n".join(lines)
 
-    def _inputs(self, part: str) -> list[str]:
+    def _inputs(self, part: str) -> Iterator[str]:
         """Each row's inputs, in a form in which copies compare equal."""
         names = [field.name for field in self.codec.fields() if not field.gold]
-        return [str([record.get(name) or "" for name in names]).casefold() for record in self.parts[part].to_list()]
+        return (str([record.get(name) or "" for name in names]).casefold() for record in self.parts[part])
 
 
-def _dataset(records: list[Record]) -> "Dataset":
-    from datasets import Dataset  # slow to load, so only once the files are known to be good
+def _joined(parts: list[Spool[Record]]) -> Spool[Record]:
+    return parts[0] if len(parts) == 1 else Spool.of(chain(*parts))
 
-    names = dict.fromkeys(name for record in records for name in record)
-    return Dataset.from_dict({name: [record.get(name) for record in records] for name in names})
+
+def _digest(values: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(repr(value).encode())
+    return digest.hexdigest()[:16]

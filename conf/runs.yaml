@@ -1,0 +1,3 @@
+defaults:
+  - runs_schema
+  - _self_

@@ -1,0 +1,1 @@
+"""Running one command in several processes, under torchrun, accelerate launch or srun."""
