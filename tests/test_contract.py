@@ -15,7 +15,7 @@ from polyhead.config.schema import TrainConfig
 from polyhead.data.fields import as_text
 from polyhead.training.splits import Splits
 
-TASKS = sorted(path.stem for path in CONF.glob("task/*.yaml"))
+TASKS = sorted(path.stem for path in CONF.glob("task/*.yaml") if path.stem != "mlm")  # which has no gold
 LEARNED = {"macro_f1": 0.9, "labelled_f1": 0.9, "pearson": 0.9, "conll_exact": 0.9}
 
 

@@ -1,4 +1,4 @@
-"""Several tasks on one encoder, and starting from a checkpoint."""
+"""Several tasks on one encoder."""
 
 import json
 
@@ -102,10 +102,9 @@ def test_a_wrong_setting_is_named(settings, message, tmp_path):
     assert message in failure("train", *settings, f"out={tmp_path}")
 
 
-def test_init_keeps_the_encoder_and_the_heads_that_fit(run, files, tmp_path):
+def test_init_finds_each_part_of_a_head_among_the_old_heads(run, files, tmp_path):
     frozen = ["trainer.lr=0", "trainer.head_lr=0", "trainer.epochs=1", f"data.train={files['stories']}"]
     train(tmp_path, f"init={run[0]}", "task=opinions", "task.hidden=32", "task.span_weight=2", *frozen)
     old, new = (load_file(folder / "model.safetensors") for folder in (run[0], tmp_path))
     for name, tensor in new.items():
-        source = name.replace("opinions.resolver", "anaphora").replace("opinions.tagger", "targets")
-        assert tensor.equal(old[source]) == ("tagger" not in name), name
+        assert tensor.equal(old[name.replace("opinions.resolver", "anaphora").replace("opinions.tagger", "targets")])

@@ -62,7 +62,9 @@ main(["train", *sys.argv[2:]])
 
 @pytest.mark.parametrize("victim", ["state.safetensors", "model.safetensors", "polyhead.json"])
 def test_a_run_killed_during_a_save_resumes(recipe, checkpoint, tmp_path, capsys, victim):
-    killed = subprocess.run([sys.executable, "-c", KILLER, victim, *recipe, f"out={tmp_path}"])
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLER, victim, *recipe, "trainer.save_minutes=0", f"out={tmp_path}"]
+    )
     assert killed.returncode == -signal.SIGKILL
     train(tmp_path, *recipe)
     assert "Resuming" in capsys.readouterr().err
@@ -93,7 +95,7 @@ def test_a_loss_that_turns_bad_keeps_the_last_good_model(recipe, checkpoint, tmp
     factor = Loop.rate_factor
     with monkeypatch.context() as patch:
         patch.setattr(Loop, "rate_factor", lambda loop, done: 1e38 if done == 30 else factor(loop, done))
-        assert "not finite at step 32" in failure("train", *recipe, f"out={tmp_path}")
+        assert "not finite at step 32" in failure("train", *recipe, "trainer.save_minutes=0", f"out={tmp_path}")
     assert sum(polyhead.load(tmp_path / "unfinished").predict("good")["prediction"]["probabilities"].values()) > 0.99
     train(tmp_path, *recipe)
     assert weights(tmp_path) == weights(checkpoint)

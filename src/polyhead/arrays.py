@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+SPARE_IDS = "spare_ids"
+"""The name of an extra: token ids that the codec may put into the example's windows during training."""
 
 
 class Window(NamedTuple):

@@ -8,7 +8,10 @@ from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor
 
 
-def open_predictor(folder: Path, manifest: Manifest, device: Device, precision: Precision) -> Predictor:
+def open_predictor(
+    folder: Path, manifest: Manifest, device: Device, precision: Precision, helper: Predictor | None = None
+) -> Predictor:
+    """A `helper` that is already open stands in for a checkpoint's copy."""
     if manifest.bundle:
         from polyhead.serving.bundle import load_bundle
 
@@ -17,4 +20,4 @@ def open_predictor(folder: Path, manifest: Manifest, device: Device, precision: 
 
     from polyhead.modeling.runtime import load_predictor
 
-    return load_predictor(folder, manifest, device, precision)
+    return load_predictor(folder, manifest, device, precision, helper)

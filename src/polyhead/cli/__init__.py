@@ -12,15 +12,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from polyhead.cli import evaluate, export, fetch, predict, rank, runs, serve, train
+from polyhead.cli import evaluate, export, fetch, predict, rank, runs, serve, suggest, train
 from polyhead.config.compose import compose
 from polyhead.errors import PolyheadError
 from polyhead.jobs.space import Space
 from polyhead.logs import set_up_logging
 
-VERBS = {
-    verb.__name__.rpartition(".")[2]: verb for verb in (train, evaluate, predict, export, serve, rank, fetch, runs)
-}
+_MODULES = (train, evaluate, predict, export, serve, suggest, rank, fetch, runs)
+VERBS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

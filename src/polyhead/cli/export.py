@@ -39,6 +39,8 @@ def run(config: ExportConfig) -> None:
     checkpoint, stock = Path(config.checkpoint).expanduser(), config.format == ExportFormat.transformers
     manifest = Manifest.load(checkpoint).only(config.head)
     require(not manifest.bundle, f"{checkpoint} is already a bundle. Name the checkpoint that it came from.")
+    useful = not any(codec.auxiliary for codec in manifest.codecs.values())
+    require(useful, f"{checkpoint} is an adapted encoder, with no task. Train one from it first, with init=.")
     require(not (stock and config.precision == BundlePrecision.int8), "format=transformers is always fp32.")
     out = Path(config.out or f"{checkpoint.resolve()}-{config.format}").expanduser()
     check_free(out, config.overwrite)

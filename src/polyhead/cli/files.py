@@ -1,11 +1,21 @@
 """The `input=` and `output=` that verbs share."""
 
+import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from polyhead.config.schema import FilesConfig
+from polyhead.config.schema import FilesConfig, PredictConfig
 from polyhead.errors import require
+
+if TYPE_CHECKING:
+    from polyhead.data.fields import Record
+    from polyhead.data.sources import Row
+    from polyhead.serving.manifest import Manifest
+    from polyhead.serving.predictor import Predictor
 
 
 def check_files(config: FilesConfig, endings: Sequence[str]) -> tuple[str, Path | None]:
@@ -25,3 +35,34 @@ def check_ending(output: str | None, endings: Sequence[str]) -> Path | None:
     path = Path(output).expanduser() if output else None
     require(not path or path.suffix.lower() in endings, f"{path}: the name must end in one of {', '.join(endings)}.")
     return path
+
+
+@contextmanager
+def predicting(
+    config: PredictConfig, manifest: "Manifest", source: str
+) -> Iterator[tuple["Predictor", Iterator["Row"]]]:
+    """The model, on all the ranks, and the source's rows as it reads them."""
+    from polyhead.data import sources
+    from polyhead.loading import open_predictor
+    from polyhead.ranks.launch import join
+    from polyhead.ranks.sharding import shard
+    from polyhead.serving.predictor import columns_for
+
+    with join(config.device, config) as ranks:
+        rows = sources.read(source, columns_for(manifest, config.data.columns, gold=False), config.data.sheet)
+        first = list(islice(rows, 1))  # a wrong file fails before torch loads
+        folder = Path(config.checkpoint).expanduser()
+        predictor = ranks.build(open_predictor, folder, manifest, config.device, config.precision)
+        yield shard(predictor, ranks), chain(first, rows)
+
+
+def write_rows(output: Path | None, rows: Iterable["Record"]) -> None:
+    from polyhead.data import writing
+
+    if output:
+        writing.write_file(output, rows)
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    writing.write_json_lines(sys.stdout, rows)
+    sys.stdout.flush()

@@ -15,39 +15,22 @@ settings:
   device=cpu|cuda         and precision=fp32|bf16 (default: the fastest)
 """
 
-import io
-import sys
-from itertools import chain, islice
 from pathlib import Path
 
 from tqdm import tqdm
 
-from polyhead.cli.files import check_files
+from polyhead.cli.files import check_files, predicting, write_rows
 from polyhead.config.schema import PredictConfig
 
 SCHEMA = PredictConfig
 
 
 def run(config: PredictConfig) -> None:
-    from polyhead.data import sources, writing
-    from polyhead.loading import open_predictor
-    from polyhead.ranks.launch import join
-    from polyhead.ranks.sharding import shard
+    from polyhead.data import writing
     from polyhead.serving.manifest import Manifest
-    from polyhead.serving.predictor import columns_for
 
     source, output = check_files(config, writing.ENDINGS)
-    folder = Path(config.checkpoint).expanduser()
-    manifest = Manifest.load(folder).only(config.head)
-    with join(config.device, config) as ranks:
-        rows = sources.read(source, columns_for(manifest, config.data.columns, gold=False), config.data.sheet)
-        first = list(islice(rows, 1))  # a wrong file fails before torch loads
-        predictor = ranks.build(open_predictor, folder, manifest, config.device, config.precision)
-        predicted = shard(predictor, ranks).stream(chain(first, rows))
-        if output:
-            writing.write_file(output, tqdm(predicted, unit="row", disable=None, leave=False))
-        else:
-            if isinstance(sys.stdout, io.TextIOWrapper):
-                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-            writing.write_json_lines(sys.stdout, predicted)
-            sys.stdout.flush()
+    manifest = Manifest.load(Path(config.checkpoint).expanduser()).only(config.head)
+    with predicting(config, manifest, source) as (predictor, rows):
+        predicted = predictor.stream(rows)
+        write_rows(output, tqdm(predicted, unit="row", disable=None, leave=False) if output else predicted)

@@ -15,8 +15,10 @@ settings:
                           complexity           text, and label or score
                           anaphora             text, clusters; or CoNLL-U, CoNLL-2012, SSF or GAP
                           opinions             text, spans, clusters
+                          mlm                  text alone, to adapt the encoder
   tasks=[NAME,...]        several heads on one encoder: see docs/training.md
-  init=DIR                start from a checkpoint's encoder, and from its heads where they fit
+  init=DIR|NAME           start from a checkpoint, or a Hugging Face classifier or tagger
+  teacher=DIR             distil a checkpoint or bundle, also on data.unlabelled=FILE: see docs/fine-tuning.md
   data.train=FILE         .csv, .tsv, .xlsx, .jsonl or .parquet, or hub:OWNER/NAME:SPLIT
   data.dev=FILE           chooses the best model (default: a tenth of data.train is held out)
   data.test=FILE          scored once, at the end
@@ -28,7 +30,7 @@ settings:
                           roberta-large, xlm-roberta, modernbert, nli-minilm or distilroberta-sentences
   encoder.name=NAME       any Hugging Face model or local folder
   experiment=NAME         such as semeval2013, laptop14, mohler, cefr or gum: see docs/results.md
-  trainer.epochs=N        also trainer.batch_size, trainer.lr and more: see docs/settings.md
+  trainer.epochs=N        also trainer.batch_size, trainer.lr, trainer.lora and more: see docs/settings.md
   seed=N                  the same seed gives the same model
   out=DIR                 where the model goes (default: checkpoints/TASK or checkpoints/EXPERIMENT)
   cluster=slurm           submit it, with cluster.nodes, cluster.gpus, cluster.minutes, cluster.partition

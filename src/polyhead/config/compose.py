@@ -25,8 +25,9 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 _GROUPS = ("task", "encoder", "experiment", "cluster")
 # Hydra's grammar would reject `answers (1).csv`, and read `a,b.csv` as a sweep.
 LITERAL = re.compile(
-    r"out|init|host|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
+    r"out|init|teacher|host|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
 )
+LISTS = ("data.extra", "data.unlabelled")
 
 
 def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | None = None) -> Config:
@@ -85,6 +86,9 @@ def _literal(override: str) -> str:
     if LITERAL.fullmatch(key) and value != "null" and not several and not re.fullmatch(r"'.*'|\".*\"", value):
         require(value, f"{key} is empty.")
         value = _quoted(value.replace("${", r"\${"))
+    if key in LISTS and not re.match(r"\[\s*['\"\]]", value):  # one name, or [several]
+        names = value[1:-1].split(",") if re.fullmatch(r"\[.*]", value) else [value]
+        value = f"[{','.join(_quoted(name.strip()) for name in names)}]".replace("${", r"\${")
     if key.startswith(("data.columns.", "data.more_tests.", "task.class_weights", "cluster.sbatch")):
         key = f"++{key}"  # their keys are the user's own
     return f"{key}{equals}{value}"

@@ -63,8 +63,10 @@ class EncoderConfig:
     window: int = 512
     overlap: float = 0.125
     check_language: bool = True
+    layers: int | None = None
 
     def __post_init__(self) -> None:
+        require(self.layers is None or self.layers > 0, "encoder.layers must be above 0.")
         require(self.window >= 16, "encoder.window must be at least 16.")
         require(0 <= self.overlap <= 0.5, "encoder.overlap is a share of the window, from 0 to 0.5.")
 
@@ -93,6 +95,9 @@ class DataConfig(TableConfig):
     dev: str | None = None
     test: str | None = None
     extra: list[str] = field(default_factory=list)
+    unlabelled: list[str] = field(default_factory=list)
+    train_rows: int | None = None
+    extra_rows: int | None = None
     more_tests: dict[str, str] = field(default_factory=dict)
     dev_share: float = 0.1
     folds: int | None = None
@@ -101,6 +106,11 @@ class DataConfig(TableConfig):
     def __post_init__(self) -> None:
         require(0 <= self.dev_share < 1, "data.dev_share must be from 0 to below 1.")
         require(self.folds is None or self.folds >= 2, "data.folds must be at least 2.")
+        for name in ("train_rows", "extra_rows"):
+            require(getattr(self, name) is None or getattr(self, name) > 0, f"data.{name} must be above 0.")
+        require(
+            not (self.folds and (self.train_rows or self.unlabelled)), "data.folds takes no train_rows or unlabelled."
+        )
         for name in self.more_tests:
             require(name.startswith("test_"), f"data.more_tests.{name}: the name must start with test_.")
 
@@ -126,14 +136,16 @@ class TrainerConfig:
     save_minutes: float = 5
     device: Device = Device.auto
     precision: Precision = Precision.auto
+    freeze: int | None = None
+    lora: int | None = None
     recompute: bool = False
     cuda_graphs: bool = False
 
     def __post_init__(self) -> None:
         given = {name: value for name, value in vars(self).items() if value is not None}
-        for name in given.keys() & {"epochs", "batch_size", "accumulation", "scorings_per_epoch", "patience"}:
+        for name in given.keys() & {"epochs", "batch_size", "accumulation", "scorings_per_epoch", "patience", "lora"}:
             require(0 < given[name] < float("inf"), f"trainer.{name} must be above 0.")
-        for name in given.keys() & {"lr", "head_lr", "weight_decay", "clip", "save_minutes"}:
+        for name in given.keys() & {"lr", "head_lr", "weight_decay", "clip", "save_minutes", "freeze"}:
             require(given[name] >= 0, f"trainer.{name} must not be negative.")
         require(0 <= self.warmup < 1, "trainer.warmup is a share of the steps, from 0 to below 1.")
 
@@ -177,6 +189,7 @@ class TrainConfig:
     tasks: list[Any] = field(default_factory=list)
     """Once composed, a `HeadConfig` each. They take the place of `task` and `data`."""
     init: str | None = None
+    teacher: str | None = None
     metrics: list[Any] = field(default_factory=list)
     seed: int = 0
     out: str = MISSING
@@ -258,6 +271,14 @@ class FilesConfig:
 @dataclass
 class PredictConfig(ModelConfig, FilesConfig):
     pass
+
+
+@dataclass
+class SuggestConfig(PredictConfig):
+    top: int = 100
+
+    def __post_init__(self) -> None:
+        require(0 < self.top <= 10_000, "top must be from 1 to 10,000.")
 
 
 @dataclass

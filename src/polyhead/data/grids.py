@@ -13,7 +13,7 @@ from typing import Any, TextIO
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from polyhead.data.fields import Columns, Record
+from polyhead.data.fields import Columns, Record, fold
 from polyhead.errors import PolyheadError, first_line, require, suggest
 
 Numbered = Iterator[tuple[int, Record]]
@@ -84,11 +84,11 @@ def read_workbook(path: Path, columns: Columns, sheet: str | None) -> Numbered:
     try:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
-            require(sheet in (None, *names), f"there is no sheet '{sheet}'. {suggest(sheet or '', names)}")
+            wanted = [name for name in names if sheet is None or fold(name) == fold(sheet)]
+            require(wanted, f"there is no sheet '{sheet}'. {suggest(sheet or '', names)}")
             grids = {
                 name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-                for name in names
-                if sheet in (None, name)
+                for name in wanted
             }
     except CalamineError as error:
         raise PolyheadError(f"not a readable workbook: {first_line(error)}") from error

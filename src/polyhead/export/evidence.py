@@ -49,8 +49,8 @@ class History:
 
     def of_head(self, name: str, table: str) -> dict[str, Any]:
         """The head's part of a table of the metrics."""
-        prefix = f"{name}." * (len(self.config.get("tasks", [])) > 1)
         own = self.metrics.get(table, {}).items()
+        prefix = f"{name}." * any("." in key for key, _ in own)
         return {key.removeprefix(prefix): value for key, value in own if key.startswith(prefix)}
 
 
@@ -70,7 +70,7 @@ def _from_run(manifest: Manifest, history: History, head: str) -> Evidence:
     saved, codec = history.head(head), manifest.codecs[head]
     require(saved["data"], f"the checkpoint has no {CONFIG}")
     task = TaskConfig(codec.kind, head, sample=saved["task"]["sample"])
-    data = replace(DataConfig(**saved["data"]), test=None, more_tests={}, extra=[])
+    data = replace(DataConfig(**saved["data"]), test=None, more_tests={}, extra=[], unlabelled=[])
     data.train = data.train or task.sample
     parts = Splits.read(TrainConfig(task, data=data, seed=history.config["seed"]), codec).parts
     counts = history.of_head(head, "rows")

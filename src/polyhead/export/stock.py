@@ -16,6 +16,7 @@ from polyhead.export import checking, costs
 from polyhead.export.evidence import Evidence, History, spread
 from polyhead.modeling.pretrained import describe, no_loading_bar
 from polyhead.modeling.runtime import predictor_of
+from polyhead.modeling.stock import CLASSIFIERS
 from polyhead.modeling.weights import load_model
 from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor, sole_head
@@ -23,15 +24,6 @@ from polyhead.tasks.classification.codec import ClassificationCodec
 from polyhead.tasks.tagging.codec import TaggingCodec
 from polyhead.tasks.tagging.tags import BEGIN, INSIDE, OUTSIDE
 
-# transformers' classifiers have a hidden layer before the output: its name, the output's, and whether tanh follows it.
-CLASSIFIERS = {
-    "bert": ("bert.pooler.dense", "classifier", True),
-    "roberta": ("classifier.dense", "classifier.out_proj", True),
-    "xlm-roberta": ("classifier.dense", "classifier.out_proj", True),
-    "mpnet": ("classifier.dense", "classifier.out_proj", True),
-    "distilbert": ("pre_classifier", "classifier", False),
-    "electra": ("classifier.dense", "classifier.out_proj", False),
-}
 TINY, LARGE = 1e-3, 100.0
 FITTED_CHARACTERS, STIFFNESS = 150_000, 0.02
 
@@ -44,7 +36,7 @@ class StockWriter:
             f"format=transformers takes a classifier or a tagger, and this head is {self.codec.kind}.",
         )
         model = load_model(checkpoint, manifest)
-        self.encoder, self.output = model.encoder, model.heads[head].get_submodule("output")
+        self.encoder, self.head = model.encoder, cast(Any, model.heads[head])
         self.source, self.tokenizer = predictor_of(model, manifest), _tokenizer(manifest)
         self.task, self.options = "", dict[str, Any]()
         """What `pipeline` is to be called with."""
@@ -71,7 +63,13 @@ class StockWriter:
         kind = self.encoder.network.config.model_type
         require(kind in CLASSIFIERS, f"format=transformers writes classifiers on {', '.join(CLASSIFIERS)}, not {kind}.")
         network = self._build(transformers.AutoModelForSequenceClassification, codec.labels)
-        _pass_through(network, self.output, *CLASSIFIERS[kind])
+        *names, activation = CLASSIFIERS[kind]
+        hidden, output = map(network.get_submodule, names)
+        if codec.activation:
+            hidden.load_state_dict(self.head.hidden.state_dict())
+            output.load_state_dict(self.head.output.state_dict())
+        else:
+            _pass_through(hidden.state_dict(), output.state_dict(), self.head.output, tanh=activation == "tanh")
         predict = partial(_classify, self._save(network, "text-classification", truncation=True), codec)
         probes = codec.probes(["the", "it was so", "the day was bad"])
         require(checking.agree(list(map(predict, probes)), self.source.predictions(probes)), "it disagrees with torch.")
@@ -79,12 +77,12 @@ class StockWriter:
 
     def _tagger(self, codec: TaggingCodec, own: Evidence) -> Callable[[Record], Record]:
         require(own.train or own.dev, f"a tagger's folder needs texts, and {own.lack}. Give data.dev=FILE.")
-        tags = ["O", *(f"{tag}-{label}" for label in codec.labels for tag in "BI")]
-        network, reader = (
-            self._build(transformers.AutoModelForTokenClassification, tags),
-            self.source.manifest.tokenizer,
-        )
-        _start_tags(network.classifier, self.output)
+        network = self._build(transformers.AutoModelForTokenClassification, codec.tags())
+        reader = self.source.manifest.tokenizer
+        if codec.joint:
+            network.classifier.load_state_dict(self.head.output.state_dict())
+        else:
+            _start_tags(network.classifier, self.head.output)
         _fit_tags(network, self.tokenizer, self.source, spread(own.train or own.dev, FITTED_CHARACTERS))
         # The pipeline can tell where a word ends only if the tokenizer marks the pieces that go on with one.
         strategy = "average" if getattr(reader.backend.model, "continuing_subword_prefix", None) else "simple"
@@ -117,9 +115,8 @@ def _tokenizer(manifest: Manifest) -> Any:
 
 
 @torch.no_grad()
-def _pass_through(network: nn.Module, ours: Any, hidden_name: str, output_name: str, tanh: bool) -> None:
+def _pass_through(hidden: dict[str, Tensor], output: dict[str, Tensor], ours: Any, tanh: bool) -> None:
     """Keep the hidden layer where its activation is straight: near 0 for tanh, far above it for the others."""
-    hidden, output = (network.get_submodule(name).state_dict() for name in (hidden_name, output_name))
     scale, shift = (TINY, 0.0) if tanh else (1.0, LARGE)
     hidden["weight"][:], hidden["bias"][:] = scale * torch.eye(len(hidden["weight"])), shift
     output["weight"][:], output["bias"][:] = ours.weight / scale, ours.bias - shift * ours.weight.sum(1)

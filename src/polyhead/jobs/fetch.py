@@ -26,7 +26,7 @@ def fetch(configs: Iterable[TrainConfig]) -> None:
             for splits in heads:
                 log.info("Read %s rows for %s.", f"{sum(map(len, splits.parts.values())):,}", splits.name)
         if (origin := config.init or config.encoder.name) not in done:
-            from polyhead.training.prepare import Start
+            from polyhead.training.start import Start
 
             Start.of(config, {})
             log.info("Loaded %s.", origin)

@@ -11,7 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep
 from hydra.errors import HydraException
 
-from polyhead.config.compose import LITERAL, compose
+from polyhead.config.compose import LISTS, LITERAL, compose
 from polyhead.config.schema import TrainConfig
 from polyhead.errors import PolyheadError, first_line, require
 
@@ -64,6 +64,8 @@ class Space:
 def _values(key: str, override: str) -> list[str] | Interval | None:
     """None, if this setting does not vary."""
     text = override.partition("=")[2]
+    if key in LISTS:
+        return None
     if LITERAL.fullmatch(key):  # names are taken as typed, unless a comma joins several
         whole = "," not in text or key == "out" or text.startswith(("'", '"')) or Path(text).expanduser().exists()
         return None if whole else text.split(",")

@@ -25,6 +25,8 @@ class Model(nn.Module):
         self.heads = nn.ModuleDict(
             {name: tasks.head_class(codec.kind)(codec, encoder.width) for name, codec in codecs.items()}
         )
+        for head in self.heads.values():
+            cast(Head, head).meet(cast(Tensor, encoder.network.get_input_embeddings().weight))
 
     def forward(self, name: str, batch: Batch) -> Tensor:
         """The named head's loss, summed over the batch."""

@@ -41,14 +41,15 @@ class PackedEncoder(Encoder):
             pooler.requires_grad_(False)
 
     def train_only(self, ids: Array) -> None:
-        self.network.set_input_embeddings(UsedRows(self.network.get_input_embeddings().weight, ids))
+        if (table := self.network.get_input_embeddings().weight).requires_grad:
+            self.network.set_input_embeddings(UsedRows(table, ids))
 
     def compute_in(self, dtype: torch.dtype) -> None:
         """Cast the layers' weights once, rather than at each use. Embeddings sum many gradients, and stay fp32."""
         super().compute_in(dtype)
         self.flash = can_flash(self.device, dtype, self.width // self.heads)
         for name, parameter in self.network.named_parameters():
-            if parameter.requires_grad and not name.startswith("embeddings."):
+            if not name.startswith(("embeddings.", "pooler.")):
                 parameter.data = parameter.data.to(dtype)
 
     def recompute(self) -> None:
@@ -108,7 +109,7 @@ class PackedEncoder(Encoder):
 class Layer(NamedTuple):
     """The parts of a layer of the original transformer, which BERT and DistilBERT name differently."""
 
-    projections: tuple[nn.Linear, nn.Linear, nn.Linear]
+    projections: tuple[Any, Any, Any]
     attention_dropout: float
     mix: nn.Linear
     mix_dropout: float
@@ -121,8 +122,11 @@ class Layer(NamedTuple):
 
     def __call__(self, hidden: Tensor, attention: Attention, training: bool, reads: Tensor | None) -> Tensor:
         """(tokens, width) -> (tokens, width), or (reads, width)"""
-        weight = torch.cat([linear.weight for linear in self.projections])  # one product is faster than three
-        qkv = nn.functional.linear(hidden, weight, torch.cat([linear.bias for linear in self.projections]))
+        if isinstance(self.projections[0], nn.Linear):  # one product is faster than three
+            weight = torch.cat([linear.weight for linear in self.projections])
+            qkv = nn.functional.linear(hidden, weight, torch.cat([linear.bias for linear in self.projections]))
+        else:  # they have adapters
+            qkv = torch.cat([adapted(hidden) for adapted in self.projections], 1)
         attended = attention(qkv, self.attention_dropout * training)
         if reads is not None:
             attended, hidden = attended.index_select(0, reads), hidden.index_select(0, reads)

@@ -12,7 +12,6 @@ from polyhead.files import atomic
 from polyhead.modeling.model import Model
 from polyhead.modeling.pretrained import restore
 from polyhead.serving.manifest import WEIGHTS, Manifest
-from polyhead.tasks.codec import Codec
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
@@ -41,25 +40,6 @@ def load_model(folder: Path, manifest: Manifest) -> Model:
     for name, head in model.heads.items():
         head.load_state_dict(under(f"heads.{name}.", tensors))
     return model.eval()
-
-
-def start_from(folder: Path, manifest: Manifest, codecs: Mapping[str, Codec]) -> tuple[Model, list[str]]:
-    """A model with a checkpoint's encoder, and the names of the heads or parts of heads that also came from it.
-
-    One does if the checkpoint has an equal codec: the same kind, labels and sizes.
-    """
-    saved = load_model(folder, manifest)
-    model, kept = Model(saved.encoder, codecs), []
-    offered = _parts(manifest.codecs)
-    for path, codec in _parts(codecs).items():
-        if source := next((other for other in [path, *offered] if offered.get(other) == codec), None):
-            model.heads.get_submodule(path).load_state_dict(saved.heads.get_submodule(source).state_dict())
-            kept.append(path)
-    return model, kept
-
-
-def _parts(codecs: Mapping[str, Codec]) -> dict[str, Codec]:
-    return {name + path: part for name, codec in codecs.items() for path, part in codec.parts().items()}
 
 
 def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from polyhead.arrays import Array, Example
 from polyhead.data.fields import Field, Record
 from polyhead.tasks.stages import Stages, Values
@@ -22,6 +24,8 @@ class Codec(ABC):
     kind: ClassVar[str]
     training_fields: ClassVar[Sequence[Field]]
     """All that a training file may hold."""
+    auxiliary: ClassVar[bool] = False
+    """Whether the head is only there to train the encoder. Beside others, it is neither scored nor saved."""
 
     @classmethod
     @abstractmethod
@@ -44,6 +48,24 @@ class Codec(ABC):
     def augment(self, records: Sequence[Record], rng: Random) -> list[Record]:
         """Further records to train on, made from these."""
         return []
+
+    def vary(self, example: Example, rng: np.random.Generator) -> Example:
+        """The training example as one step sees it."""
+        return example
+
+    def shaped_like(self, old: Any) -> Self:
+        """This codec, changed so that its head can take the weights of `old`'s, which is of the same kind."""
+        return self
+
+    def imitate(self, prediction: Record) -> Record:
+        """Another model's prediction, as this task's gold fields."""
+        return {
+            field.name: prediction[field.name] for field in self.fields() if field.gold and field.name in prediction
+        }
+
+    def doubt(self, prediction: Record) -> float:
+        """From 0 to 1: how much a person's label for this row could teach."""
+        return 1.0
 
     def probes(self, texts: Sequence[str]) -> list[Record]:
         """Valid records made of these texts, for export to trace and check the head with."""
@@ -76,3 +98,8 @@ class Codec(ABC):
     @abstractmethod
     def empty(self, record: Record) -> Record:
         """The prediction for a record with no text."""
+
+
+def lasting(codecs: Mapping[str, Codec]) -> dict[str, Codec]:
+    """Those that a trained model keeps."""
+    return {name: codec for name, codec in codecs.items() if not codec.auxiliary} or dict(codecs)

@@ -3,12 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from polyhead.arrays import Array, softmax
-from polyhead.data.fields import Record, as_name, fold
+from polyhead.data.fields import Field, Record, as_name, as_number, fold
 from polyhead.errors import PolyheadError, require, suggest
 
 MAX_LABELS = 10_000
 SHOWN_LABELS = 8
+
+
+def _as_probabilities(value: object) -> dict[str, float]:
+    found = {as_name(label): as_number(share) for label, share in value.items()} if isinstance(value, dict) else {}
+    require(abs(sum(found.values()) - 1) < 0.01 and min(found.values()) >= 0, "expected shares that add up to 1.")
+    return found
+
+
+PROBABILITIES = Field("probabilities", _as_probabilities, required=False, gold=True)
+"""A teacher's, by label."""
 
 
 def count_labels(names: Iterable[str]) -> dict[str, int]:
@@ -47,6 +59,18 @@ class Labels:
         """A cell as one of the labels."""
         return self.names[self.index(as_name(value))]
 
+    def targets(self, record: Record, weights: Sequence[float] | None = None) -> dict[str, Array]:
+        """The labels to learn, each with its share of the loss. A teacher's probabilities are not weighted again."""
+        shares = {self.index(label): share for label, share in record.get(PROBABILITIES.name, {}).items() if share}
+        if not shares:
+            label = self.index(record["label"])
+            shares = {label: weights[label] if weights else 1.0}
+        return {
+            "label": np.array(list(shares)),
+            "label_shares": np.array(list(shares.values()), np.float32),
+            "label_counts": np.array([len(shares)]),
+        }
+
     def choose(self, logits: Array) -> list[Record]:
         """(examples, labels) -> predictions"""
         return [
@@ -56,3 +80,9 @@ class Labels:
 
     def empty(self) -> Record:
         return {"label": None, "probabilities": {}, "empty": True}
+
+
+def label_doubt(prediction: Record) -> float:
+    """1 if the two likeliest labels tie."""
+    *_, second, first = sorted(prediction["probabilities"].values())
+    return 1 - (first - second)

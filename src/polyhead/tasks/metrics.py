@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from polyhead.arrays import Array
 from polyhead.data.fields import Record
 
-ERRORS = ("rmse",)
+ERRORS = ("rmse", "surprise")
 """The metrics of which less is better."""
 
 

@@ -16,6 +16,10 @@ class Scale(NamedTuple):
     def score(self, share: float) -> float:
         return min(max(round(self.low + float(share) * (self.high - self.low), 6), self.low), self.high)
 
+    def doubt(self, score: float) -> float:
+        """A score has no probability. There is the most room to be wrong in the middle of the scale."""
+        return max(4 * self.share(score) * (1 - self.share(score)), 0.1)
+
 
 def tally_scores(records: Sequence[Record]) -> str:
     scores = [record["score"] for record in records]

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from polyhead.arrays import Array, Example, Window
+from polyhead.arrays import SPARE_IDS, Array, Example, Window
 from polyhead.data.spool import Spool
 
 Packed = tuple[str, tuple[int, ...], bytes]
@@ -32,6 +32,7 @@ class Examples:
             for example in examples:
                 sizes.append(example.size)
                 weights.append(example.weight)
+                ids.update(example.extras.get(SPARE_IDS, ()))
                 for window in example.windows:
                     ids.update(window.ids.tolist())
                 yield (

@@ -29,10 +29,13 @@ REPORT_STEPS = 10  # reading a loss makes the host wait for a GPU
 
 
 class Fit:
-    """Trains to the end from wherever the folder's state stands, and leaves the best weights in the folder."""
+    """Trains to the end from wherever the folder's state stands, and leaves the best weights in the folder.
+
+    Without a `metric`, those are the last.
+    """
 
     def __init__(
-        self, loop: Loop, folder: Path, score_dev: Callable[[], dict[str, Any]], metric: str, track: Track
+        self, loop: Loop, folder: Path, score_dev: Callable[[], dict[str, Any]], metric: str | None, track: Track
     ) -> None:
         self.loop, self.folder, self.score_dev, self.metric, self.track = loop, folder, score_dev, metric, track
         self.config = loop.config
@@ -58,7 +61,7 @@ class Fit:
                 if self._scoring_due():
                     self._score()
                 overdue = time.monotonic() - self.saved_at >= 60 * self.config.save_minutes
-                if overdue or progress.is_best(self.metric):
+                if overdue or (progress.is_best(self.metric) if self.metric else progress.step == total):
                     self._save()
             if signals:
                 self._save()
@@ -78,11 +81,11 @@ class Fit:
         return step == self.loop.total_steps or step * rate // epoch > (step - 1) * rate // epoch
 
     def _read_losses(self) -> float:
-        """The mean loss since the last call. It runs before each save, so broken weights are never saved."""
+        """The mean loss since the last call."""
         steps, self.unread = self.unread, []
         for step in steps:
             if not math.isfinite(step.loss + step.gradient_norm):
-                raise PolyheadError(f"the loss is not finite at step {step.number}. Try a lower trainer.lr.")
+                raise _diverged(step.number)
             self.progress.loss_sum += float(step.loss)
         mean = sum(float(step.loss) for step in steps) / max(len(steps), 1)
         for number, _, norm in steps[-1:]:
@@ -101,19 +104,25 @@ class Fit:
     def _save(self) -> None:
         """The state goes first: the best model can be written again from it."""
         self._read_losses()
+        if not self.loop.is_sound():
+            raise _diverged(self.progress.step + 1)
         save_tensors(self.folder / STATE, self.loop.optimizer.state(), {"progress": json.dumps(asdict(self.progress))})
         self._save_if_best()
         self.saved_at = time.monotonic()
 
     def _save_if_best(self) -> None:
-        if self.progress.is_best(self.metric):
-            save_tensors(self.folder / WEIGHTS, self.loop.optimizer.weights())
+        if not self.metric or self.progress.is_best(self.metric):
+            save_tensors(self.folder / WEIGHTS, self.loop.to_keep())
 
     def _resume(self) -> None:
         metadata = self.loop.ranks.call(_load_state, self.loop, (self.folder / STATE).resolve())
         self.progress = Progress(**json.loads(metadata["progress"]))
         self._save_if_best()
         log.info("Resuming after step %d of %d.", self.progress.step, self.loop.total_steps)
+
+
+def _diverged(step: int) -> PolyheadError:
+    return PolyheadError(f"the loss is not finite at step {step}. Try a lower trainer.lr.")
 
 
 def _load_state(loop: Loop, path: Path) -> dict[str, str]:

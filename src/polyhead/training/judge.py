@@ -7,17 +7,20 @@ from polyhead.data.sources import Row
 from polyhead.errors import require, suggest
 from polyhead.evaluation.scoring import Scorer
 from polyhead.serving.predictor import Predictor
+from polyhead.tasks.codec import lasting
 from polyhead.tasks.metrics import merit
 from polyhead.training.splits import Splits
 
 JOINT = "joint"
+FEW_ROWS = 50
 
 
 class Judge:
     """With several heads, the weighted mean of their own metrics chooses. An error, such as RMSE, counts negatively."""
 
     def __init__(self, heads: Sequence[Splits]) -> None:
-        self.heads = heads
+        kept = lasting({splits.name: splits.codec for splits in heads})
+        self.heads = heads = [splits for splits in heads if splits.name in kept]
         self.scorers = {splits.name: Scorer(splits.codec, splits.config.metrics) for splits in heads}
         for splits in heads:
             task, known = splits.config.task, self.scorers[splits.name].metrics.names()
@@ -25,6 +28,9 @@ class Judge:
             require(task.metric in known, f"task.metric cannot be '{task.metric}' here. {suggest(task.metric, known)}")
         if len(heads) > 1:
             self.metric = JOINT
+        few = all(splits.held_out and len(splits.parts["dev"]) < FEW_ROWS for splits in heads if "dev" in splits.parts)
+        self.chooser = None if few else self.metric
+        """On a few held-out rows, the best score is mostly luck, and the last weights are a better bet."""
 
     def __call__(self, predictor: Predictor, split: str) -> dict[str, Any]:
         scores: dict[str, dict[str, Any]] = {splits.name: {} for splits in self.heads}

@@ -18,8 +18,10 @@ from polyhead.arrays import Array, Batch, runs
 from polyhead.config.schema import TrainerConfig
 from polyhead.modeling.hardware import choose_device, choose_dtype, keep_freed_memory
 from polyhead.modeling.model import Model
+from polyhead.modeling.trimming import add_lora, freeze, merge_lora
 from polyhead.ranks.sharding import deal
 from polyhead.ranks.team import Ranks
+from polyhead.tasks.codec import lasting
 from polyhead.training.defaults import fill_defaults
 from polyhead.training.examples import Examples
 from polyhead.training.optimizer import Optimizer
@@ -60,6 +62,10 @@ class Loop:
         self.total_steps = math.ceil(cast(float, config.epochs) * self.epoch_steps)
         self.warmup_steps = int(config.warmup * self.total_steps)
 
+        if config.freeze is not None:
+            freeze(model.encoder, config.freeze)
+        if config.lora:
+            add_lora(model.encoder, config.lora)
         model.encoder.train_only(np.unique(np.concatenate([own.ids for own in examples.values()])))
         self.device = choose_device(config.device)
         self.model = model.to(self.device)
@@ -83,12 +89,12 @@ class Loop:
         torch.default_generator.manual_seed(seed)  # torch.manual_seed is slow: it visits every kind of device
         if self.device.type == "cuda":
             torch.cuda.manual_seed(seed)
-        chosen = self.chosen(done)
+        chosen, rng = self.chosen(done), np.random.default_rng(seed)
         mine = chosen[deal(self.sizes[chosen].tolist(), self.ranks.count)[self.ranks.index]]
         loss = torch.zeros((), device=self.device)
         for number, (head, examples) in enumerate(self.examples.items()):
             total = float(examples.weights[self._places(chosen, number)].sum())
-            for batch in self._passes(examples, self._places(mine, number)):
+            for batch in self._passes(head, self._places(mine, number), rng):
                 loss += self._differentiate(head, batch, self.weights[head] / total)
         loss = self.optimizer.pool(loss)
         return Step(done + 1, loss, self.optimizer.step(self.rate_factor(done)))
@@ -98,6 +104,20 @@ class Loop:
         self.optimizer.scaled(loss).backward()
         self.optimizer.collect()
         return loss.detach()
+
+    def is_sound(self) -> bool:
+        """Whether the weights still give numbers. A step's own loss is from before its update."""
+        head, examples = next(iter(self.examples.items()))
+        example = self.model.codecs[head].vary(examples[self.places[0]], np.random.default_rng(0))
+        return not any(
+            np.isnan(output).any() for output in self.model.infer({head: Batch.of([example])})[head].values()
+        )
+
+    def to_keep(self) -> dict[str, Tensor]:
+        """The weights for a checkpoint."""
+        spent = tuple(f"heads.{name}." for name in self.model.codecs.keys() - lasting(self.model.codecs).keys())
+        weights = merge_lora(self.model, self.optimizer.weights())
+        return {name: tensor for name, tensor in weights.items() if not name.startswith(spent)}
 
     def rate_factor(self, done: int) -> float:
         """Linear warm-up, then linear decay. No step has a rate of zero."""
@@ -112,12 +132,13 @@ class Loop:
     def _places(self, chosen: Array, head: int) -> Array:
         return self.places[chosen[self.owners[chosen] == head]]
 
-    def _passes(self, examples: Examples, places: Array) -> Iterator[Batch]:
+    def _passes(self, head: str, places: Array, rng: np.random.Generator) -> Iterator[Batch]:
         """Cut a head's part of a step into batches, within the batch size and the token budget."""
+        examples, codec = self.examples[head], self.model.codecs[head]
         for start in range(0, len(places), self.batch_size):
             batch = places[start : start + self.batch_size]
             for part in runs(examples.sizes[batch].tolist(), self.model.encoder.token_budget):
-                yield Batch.of([examples[place] for place in batch[part]])
+                yield Batch.of([codec.vary(examples[place], rng) for place in batch[part]])
 
 
 @lru_cache(1)

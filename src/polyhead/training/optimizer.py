@@ -53,9 +53,11 @@ class Optimizer:
         self.scale = torch.tensor(FIRST_SCALE, device=model.encoder.device) if scaled else None
         self.clean_steps = torch.zeros((), dtype=torch.int32, device=model.encoder.device)
         self.slots: dict[str, Slot] = {}
+        self.frozen: dict[str, Tensor] = {}
         alike: dict[tuple[float, float], list[Slot]] = {}
         for name, parameter in model.named_parameters():
             if not parameter.requires_grad:
+                self.frozen[name] = parameter.data
                 continue
             owner = model.get_submodule(name.rpartition(".")[0])
             is_table = isinstance(owner, nn.Embedding)
@@ -156,7 +158,8 @@ class Optimizer:
         """The whole model's weights at full precision. A tied weight stands once."""
         tied = dict(self.model.named_parameters(remove_duplicate=False)).keys() - dict(self.model.named_parameters())
         state = {name: tensor for name, tensor in self.model.state_dict().items() if name not in tied}
-        return state | {name: slot.master for name, slot in self.slots.items() if slot.parameter.dtype != torch.float32}
+        masters = {name: slot.master for name, slot in self.slots.items() if slot.parameter.dtype != torch.float32}
+        return state | self.frozen | masters
 
     def state(self) -> dict[str, Tensor]:
         parts = ("master", "mean", "square", "steps")

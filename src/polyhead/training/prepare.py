@@ -1,29 +1,21 @@
 """Building a model and its training examples."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
-
-from accelerate.utils import set_seed
+from typing import NamedTuple
 
 from polyhead.config.schema import TrainConfig
-from polyhead.errors import located, require
-from polyhead.modeling.model import Model
-from polyhead.modeling.pretrained import describe, load_pretrained
-from polyhead.modeling.runtime import predictor_of
-from polyhead.modeling.weights import start_from
+from polyhead.errors import require
 from polyhead.ranks.sharding import shard
 from polyhead.ranks.team import Ranks
 from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import Predictor
-from polyhead.tasks.codec import Codec
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.training.examples import Examples
-from polyhead.training.judge import named
 from polyhead.training.loop import Loop
 from polyhead.training.splits import Splits
+from polyhead.training.start import Start
 
 log = logging.getLogger(__name__)
 MAX_FOREIGN = 0.3
@@ -34,29 +26,6 @@ class Prepared(NamedTuple):
     manifest: Manifest
     predictor: Predictor
     """On the weights as they stand."""
-
-
-@dataclass
-class Start:
-    """A model before training. Each rank builds its own, and the seed makes them equal."""
-
-    model: Model
-    manifest: Manifest
-    origin: str
-
-    @classmethod
-    def of(cls, config: TrainConfig, codecs: dict[str, Codec]) -> Self:
-        set_seed(config.seed)
-        model, tokenizer, origin = _build(config, codecs)
-        columns = named({head.task.name: head.data.columns for head in config.heads()})
-        return cls(model, Manifest(describe(model.encoder), tokenizer, codecs, columns), origin)
-
-    def loop(self, config: TrainConfig, examples: Mapping[str, Examples], ranks: Ranks) -> Loop:
-        weights = {head.task.name: head.task.weight for head in config.heads()}
-        return Loop(self.model, examples, config.trainer, config.seed, ranks, weights)
-
-    def predictor(self, helper: Predictor | None) -> Predictor:
-        return predictor_of(self.model, self.manifest, helper)
 
 
 def prepare(
@@ -85,22 +54,14 @@ def prepare(
     if not quiet:
         precision = str(start.model.encoder.dtype).removeprefix("torch.")
         place = f"{ranks.count} x " * (ranks.count > 1) + loop.device.type
-        log.info("Training %s: %d steps on %s in %s", start.origin, loop.total_steps, place, precision)
+        log.info(
+            "Training %s: %d steps on %s in %s", config.init or config.encoder.name, loop.total_steps, place, precision
+        )
+        for note in start.notes:
+            log.info("%s", note)
         if loop.step_size < ranks.count:
             log.warning("A step's %d examples leave ranks idle. Raise trainer.batch_size.", loop.step_size)
     return Prepared(loop, start.manifest, shard(ranks.build(start.predictor, helper), ranks))
-
-
-def _build(config: TrainConfig, codecs: dict[str, Codec]) -> tuple[Model, Tokenizer, str]:
-    """With a few words on where the weights came from."""
-    if not config.init:
-        encoder, tokenizer = load_pretrained(config.encoder)
-        return Model(encoder, codecs), tokenizer, config.encoder.name
-    folder = Path(config.init).expanduser()
-    with located("init"):
-        manifest = Manifest.load(folder)
-    model, kept = start_from(folder, manifest, codecs)
-    return model, manifest.tokenizer, f"from {config.init} (its encoder, and {', '.join(kept) or 'no head'})"
 
 
 def _check_language(config: TrainConfig, splits: Splits, tokenizer: Tokenizer) -> float:

@@ -22,11 +22,11 @@ class Progress:
         self.loss_sum = 0.0
         return self.history[-1]
 
-    def best(self, metric: str) -> dict[str, Any] | None:
-        """The latest entry with the best score: of two that tie, it has had more training."""
-        return max(reversed(self.history), key=lambda entry: merit(entry["dev"], metric), default=None)
+    def best(self, metric: str | None) -> dict[str, Any] | None:
+        """The latest entry with the best score: of two that tie, it has had more training. With no metric, the last."""
+        return max(reversed(self.history), key=lambda entry: merit(entry["dev"], metric or ""), default=None)
 
-    def is_best(self, metric: str) -> bool:
+    def is_best(self, metric: str | None) -> bool:
         """Whether the current weights are the best."""
         best = self.best(metric)
         return best is not None and best["step"] == self.step

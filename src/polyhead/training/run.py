@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from polyhead.config.schema import TrainConfig
+from polyhead.config.schema import Device, Precision, TrainConfig
 from polyhead.data.fields import Record
 from polyhead.data.sources import Row
 from polyhead.data.writing import write_file
-from polyhead.errors import require
+from polyhead.errors import located, require
 from polyhead.evaluation.scoring import format_scores
-from polyhead.modeling.runtime import load_predictor
+from polyhead.loading import open_predictor
 from polyhead.ranks.sharding import shard
 from polyhead.ranks.team import Ranks
 from polyhead.serving.manifest import Manifest
@@ -35,10 +35,12 @@ class Run:
         require(len(helpers) < 2, "the heads of one model cannot read different helper models.")
         self.helper_path = next(iter(helpers), None)
         self.helper = self._open(self.helper_path) if self.helper_path else None
+        require(not (self.helper and self.helper.manifest.bundle), "a helper model must be a checkpoint, not a bundle.")
 
     def train(self) -> dict[str, Any]:
         """Train, or resume, and return what `metrics.json` holds."""
         with self.folder.hold():
+            self._teach()
             ready = [self._prepare(self.heads, quiet=False)]  # this checks the encoder, and settles the defaults
             self.folder.begin(self._by_head(Splits.digests))
             if self.helper_path:
@@ -61,6 +63,12 @@ class Run:
         log.info("Saved the model from epoch %g to %s", best["epoch"], self.folder.out)
         return metrics
 
+    def _teach(self) -> None:
+        teacher = shard(self._open(Path(name).expanduser()), self.ranks) if (name := self.config.teacher) else None
+        for splits in self.judge.heads:
+            with located("teacher" if teacher else "data.unlabelled"):
+                splits.learn_from(teacher)
+
     def _prepare(self, heads: Sequence[Splits], quiet: bool = True) -> Prepared:
         return prepare(self.config, heads, self.ranks, self.folder.scratch, self.helper, quiet)
 
@@ -68,8 +76,8 @@ class Run:
         """Leave a checkpoint in `place`. Gives its entry in the history, and the run's figures."""
         loop, manifest, predictor = prepared
         manifest.save(place)
-        progress = Fit(loop, place, lambda: self.judge(predictor, "dev"), self.judge.metric, track).run()
-        best = progress.best(self.judge.metric) or {}
+        progress = Fit(loop, place, lambda: self.judge(predictor, "dev"), self.judge.chooser, track).run()
+        best = progress.best(self.judge.chooser) or {}
         rate = round(progress.step / loop.epoch_steps * len(loop.sizes) / progress.seconds, 1)
         return best, {"best_step": best["step"], "examples_per_second": rate, "history": progress.history}
 
@@ -108,8 +116,9 @@ class Run:
         return [json.loads(line) for line in saved.read_bytes().splitlines()]
 
     def _open(self, place: Path, helper: Predictor | None = None) -> Predictor:
-        hardware = self.config.trainer.device, self.config.trainer.precision
-        return self.ranks.build(load_predictor, place.resolve(), Manifest.load(place), *hardware, helper)
+        manifest, trainer = Manifest.load(place), self.config.trainer
+        hardware = (Device.auto, Precision.auto) if manifest.bundle else (trainer.device, trainer.precision)
+        return self.ranks.build(open_predictor, place.resolve(), manifest, *hardware, helper)
 
     def _by_head(self, describe: Callable[[Splits], dict[str, Any]]) -> dict[str, Any]:
         return named({splits.name: describe(splits) for splits in self.heads})

@@ -68,5 +68,6 @@ SEMEVAL_2017 = Corpus(
         "train": _read_2013_to_2016,
         "dev": partial(_tweets, name=_DEV_2017, label_column=1),
         "test": partial(_tweets, name=_TEST_2017, label_column=1),
+        "test2016": partial(_tweets, name="twitter-2016test-A.tsv", label_column=1),
     },
 )

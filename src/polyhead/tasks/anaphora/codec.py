@@ -23,6 +23,7 @@ from polyhead.text.words import Words, split_words
 
 SHAPES = 5
 STEM_LETTERS = 5
+NO_LINK_DOUBT = 0.1
 
 
 @dataclass
@@ -49,6 +50,10 @@ class AnaphoraCodec(Codec):
     def pronoun_ids(self) -> dict[str, int]:
         """Other words have 0."""
         return {form: number for number, form in enumerate(self.pronouns.split(), 1)}
+
+    def doubt(self, prediction: Record) -> float:
+        doubts = [1 - link["confidence"] for link in prediction["links"]]
+        return max(sum(doubts) / len(doubts), 0) if doubts else NO_LINK_DOUBT
 
     def tally(self, records: Sequence[Record]) -> str:
         sizes = [len(cluster) for record in records for cluster in record.get("clusters") or []]

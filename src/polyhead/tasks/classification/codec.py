@@ -10,7 +10,7 @@ from polyhead.data.fields import Field, Record, as_name, as_text, fold
 from polyhead.errors import located
 from polyhead.tasks.classification.settings import ClassificationSettings, Preprocessing
 from polyhead.tasks.codec import Codec
-from polyhead.tasks.labels import Labels, count_classes, tally_labels
+from polyhead.tasks.labels import Labels, count_classes, label_doubt, tally_labels
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.text.tweets import TweetCleaner
 
@@ -28,6 +28,8 @@ class ClassificationCodec(Codec):
     class_weights: list[float]
     pairs: bool
     preprocessing: str
+    activation: str = ""
+    """Of a hidden layer, which the head has only if it came from a Hugging Face classifier."""
 
     @classmethod
     def fit(cls, settings: ClassificationSettings, records: Sequence[Record]) -> Self:
@@ -45,6 +47,13 @@ class ClassificationCodec(Codec):
     @cached_property
     def classes(self) -> Labels:
         return Labels(self.labels)
+
+    def shaped_like(self, old: Self) -> Self:
+        related = old.classes.indices.keys() & self.classes.indices.keys()
+        return replace(self, activation=old.activation) if related else self
+
+    def doubt(self, prediction: Record) -> float:
+        return label_doubt(prediction)
 
     def stratum(self, record: Record) -> str:
         return fold(record["label"])
@@ -68,8 +77,8 @@ class ClassificationCodec(Codec):
             lengths = np.array([len(window.ids) for window in windows], dtype=np.int64)
             example = Example(windows, starts(lengths) if tokenizer.starts_with_cls else np.arange(lengths.sum()))
             if gold:
-                label = self.classes.index(record["label"])
-                example.extras["label"], example.weight = np.array([label]), self.class_weights[label]
+                example.extras = self.classes.targets(record, self.class_weights)
+                example.weight = float(example.extras["label_shares"].sum())
             examples.append(example)
         return examples
 

@@ -10,7 +10,7 @@ from polyhead.data.fields import Field, Record, as_name, as_number, as_text, fol
 from polyhead.errors import require
 from polyhead.tasks.codec import Codec
 from polyhead.tasks.complexity.settings import ComplexitySettings
-from polyhead.tasks.labels import Labels, count_classes, tally_labels
+from polyhead.tasks.labels import Labels, count_classes, label_doubt, tally_labels
 from polyhead.tasks.scales import Scale, tally_scores
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.text.words import Words, split_words
@@ -57,6 +57,9 @@ class ComplexityCodec(Codec):
     def has_helper(self) -> bool:
         return bool(self.tags)
 
+    def doubt(self, prediction: Record) -> float:
+        return label_doubt(prediction) if self.labels else Scale(*self.scale).doubt(prediction["score"])
+
     def stratum(self, record: Record) -> str:
         return fold(record["label"]) if self.labels else ""
 
@@ -74,7 +77,7 @@ class ComplexityCodec(Codec):
         for record, words in zip(records, split_words([record["text"] for record in records], tokenizer), strict=True):
             example = Example(*words.windows(tokenizer), {"tags": self._tags(words, record)})
             if gold and self.labels:
-                example.extras["label"] = np.array([self.classes.index(record["label"])])
+                example.extras |= self.classes.targets(record)
             elif gold:
                 example.extras["share"] = np.array([Scale(*self.scale).share(record["score"])], np.float32)
             examples.append(example)

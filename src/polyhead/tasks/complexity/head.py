@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from polyhead.tasks.complexity.codec import ComplexityCodec
-from polyhead.tasks.head import Head, bounded
+from polyhead.tasks.head import Head, bounded, label_loss
 
 
 class ComplexityHead(Head):
@@ -12,6 +12,7 @@ class ComplexityHead(Head):
 
     def __init__(self, codec: ComplexityCodec, width: int) -> None:
         super().__init__()
+        self.rows = codec.labels or ["(share)"]
         self.dropout = nn.Dropout(0.1)
         self.lstm = nn.LSTM(width + len(codec.tags), codec.hidden, num_layers=2)
         self.output = nn.Linear(2 * codec.hidden + 1, len(codec.labels) or 1)
@@ -31,7 +32,7 @@ class ComplexityHead(Head):
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
         if "logits" in outputs:
-            return nn.functional.cross_entropy(outputs["logits"], inputs["label"], reduction="sum")
+            return label_loss(outputs["logits"], inputs)
         return nn.functional.mse_loss(outputs["shares"], inputs["share"], reduction="sum")
 
 

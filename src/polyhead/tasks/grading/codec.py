@@ -89,6 +89,9 @@ class GradingCodec(Codec):
             return []
         return Decoys(usable, [self._share(record) for record in usable], rng).make(int(self.decoys * len(usable)))
 
+    def doubt(self, prediction: Record) -> float:
+        return Scale(min(low for low, _ in self.scales.values()), prediction["max_score"]).doubt(prediction["score"])
+
     def probes(self, texts: Sequence[str]) -> list[Record]:
         counts = cycle({"never": [0], "always": [1, 2], "sometimes": [1, 0, 2]}[self.references])
         scale = {"min_score": 0.0, "max_score": 1.0}

@@ -46,6 +46,16 @@ class OpinionsCodec(Codec):
     def parts(self) -> dict[str, Codec]:
         return {".tagger": self.tagger, ".resolver": self.resolver}
 
+    def imitate(self, prediction: Record) -> Record:
+        """The resolver learns only from the targets that refer to something."""
+        if not (gold := self.tagger.imitate(prediction)):
+            return {}
+        referring = [span for span in gold["spans"] if "refers_to" in span]
+        return gold | {"pairs": [{"anaphor": span, "antecedent": span["refers_to"]} for span in referring]}
+
+    def doubt(self, prediction: Record) -> float:
+        return self.tagger.doubt(prediction)
+
     def tally(self, records: Sequence[Record]) -> str:
         tagged = _tagged(records)
         return "; ".join([self.resolver.tally(records)] + [self.tagger.tally(tagged)] * bool(tagged))

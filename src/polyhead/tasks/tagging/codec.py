@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -18,6 +18,7 @@ from polyhead.text.words import Words, bare_words, split_words
 
 TEXT = Field("text", as_string)
 NO_LABEL = -1
+NO_SPAN_DOUBT = 0.3
 # By default each sentence is read on its own, and one that runs on in short windows. So a model that was trained
 # on sentences meets nothing new in a whole review.
 WINDOW = 96
@@ -31,6 +32,8 @@ class TaggingCodec(Codec):
     labels: list[str]
     span_weight: float = 1.0
     by_sentence: bool = True
+    joint: bool = False
+    """Whether the head scores tags such as B-positive, as the Hugging Face tagger that it came from did."""
 
     @classmethod
     def fit(cls, settings: TaggingSettings, records: Sequence[Record]) -> Self:
@@ -43,6 +46,16 @@ class TaggingCodec(Codec):
     @cached_property
     def classes(self) -> Labels:
         return Labels(self.labels)
+
+    def tags(self) -> list[str]:
+        return ["O", *(f"{place}-{label}" for label in self.labels for place in "BI")]
+
+    def shaped_like(self, old: Self) -> Self:
+        return replace(self, joint=old.joint) if old.classes.indices.keys() & self.classes.indices.keys() else self
+
+    def doubt(self, prediction: Record) -> float:
+        """That of the least sure span. With none, the text may hold one of a kind that the model has never seen."""
+        return max((1 - span["confidence"] for span in prediction["spans"]), default=NO_SPAN_DOUBT)
 
     def tally(self, records: Sequence[Record]) -> str:
         return f"{sum(len(record['spans']) for record in records):,} spans: {tally_labels(_names(records))}"

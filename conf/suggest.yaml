@@ -1,0 +1,3 @@
+defaults:
+  - suggest_schema
+  - _self_

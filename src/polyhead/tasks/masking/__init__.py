@@ -1,0 +1,1 @@
+"""Guessing hidden tokens, which adapts an encoder to unlabelled text."""
