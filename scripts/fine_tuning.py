@@ -53,7 +53,10 @@ def laptops(home: Path, seed: int) -> Figures:
         "data.test=corpus:laptop14:test",
         *tests,
     )
-    yield from [("restaurants alone", old["test"]["f1"]), ("restaurants alone, on restaurants", old["test_old"]["f1"])]
+    yield from [
+        ("restaurants alone", old["test"]["span_f1"]),
+        ("restaurants alone, on restaurants", old["test_old"]["span_f1"]),
+    ]
     train(home / "mlm", "task=mlm", "data.train=corpus:laptop14:train")
     start = f"init={home / 'restaurants'}"
     variants = {
@@ -70,7 +73,7 @@ def laptops(home: Path, seed: int) -> Figures:
     }
     for name, settings in variants.items():
         found = train(home / f"{name} {seed}", "experiment=laptop14_100", f"seed={seed}", *tests, *settings)
-        yield from [(name, found["test"]["f1"]), (f"{name}, on restaurants", found["test_old"]["f1"])]
+        yield from [(name, found["test"]["span_f1"]), (f"{name}, on restaurants", found["test_old"]["span_f1"])]
 
 
 def grading(home: Path, seed: int) -> Figures:
@@ -115,7 +118,6 @@ def defaults(home: Path, seed: int) -> Figures:
             f"data.test=corpus:{corpus}:dev",
             "data.train_rows=100",
         ]
-        data += ["task.gold=score"] * (corpus == "cefr")
         for name, settings in {"defaults": [], "batches of 32": ["trainer.batch_size=32"]}.items():
             yield (
                 f"{corpus}, {name}",
