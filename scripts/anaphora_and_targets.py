@@ -6,24 +6,21 @@ Without a checkpoint, this first trains the recipes `gum` and `darmstadt`, unles
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
-from resampling import resample, with_interval
+import numpy as np
 
 import polyhead
 from polyhead import cli
-from polyhead.arrays import Array
 from polyhead.data import sources
+from polyhead.evaluation.bootstrap import resample
+from polyhead.evaluation.tables import with_interval
 from polyhead.serving.manifest import MANIFEST
 from polyhead.serving.predictor import columns_for
-from polyhead.tasks.anaphora.partitions import rates
-from polyhead.tasks.opinions.metrics import ARMS, count
+from polyhead.tasks.opinions.metrics import ARMS, OpinionsMetrics
 
 SOURCES = ["corpus:darmstadt:test", "corpus:bingliu9_reviews:all"]
-
-
-def score(totals: dict[str, Array]) -> dict[str, float]:
-    return {f"{arm} {rate}": value for arm in ARMS for rate, value in rates(totals[arm]).items()}
 
 
 def main() -> None:
@@ -37,15 +34,15 @@ def main() -> None:
     model = polyhead.load(options.checkpoint or "checkpoints/darmstadt")
     for source in options.sources:
         rows = sources.read_all(source, columns_for(model.manifest, {}, gold=True))
-        counts = [count(row.record, out["prediction"]) for row, out in zip(rows, model.stream(rows), strict=True)]
-        figures = resample(counts, score)
-        print(f"{source}: {len(rows)} reviews, {sum(each['resolved'][1] for each in counts):.0f} targets")
+        metrics = OpinionsMetrics(None)
+        counts = metrics.counts([row.record for row in rows], [out["prediction"] for out in model.stream(rows)])
+        [figures] = resample([partial(metrics.summarise, counts)], np.arange(len(rows)))
+        print(f"{source}: {len(rows)} reviews, {counts['resolved'][:, 1].sum():.0f} targets")
         for rate in ("precision", "recall", "f1"):
-            (with_it, drawn_with), (without, drawn_without) = (figures[f"{arm} {rate}"] for arm in ARMS)
-            gains = drawn_with - drawn_without  # paired: both arms have the same resamples
-            p = min(1, 2 * (min((gains <= 0).sum(), (gains >= 0).sum()) + 1) / (len(gains) + 1))
-            gain = with_interval(with_it - without, gains)
-            print(f"  {rate:<10} without {100 * without:.1f}   with {100 * with_it:.1f}   gain {gain}   p {p:.4f}")
+            with_it, without = (figures[f"{arm}_{rate}"] for arm in ARMS)
+            gain = with_it.minus(without)
+            both = f"without {without.value:.3f}  with {with_it.value:.3f}"
+            print(f"  {rate:<10} {both}  gain {with_interval(gain)}  p {gain.p:.3f}")
 
 
 if __name__ == "__main__":

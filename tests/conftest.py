@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import random
+import shutil
 import signal
 import string
 import subprocess
@@ -22,6 +23,7 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 FIXTURES = Path(__file__).parent / "fixtures"
+BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 CUES = {"positive": ["good", "great", "party"], "negative": ["bad", "worst", "enraged"], "neutral": ["table", "noon"]}
 FILLER = ["the", "day", "ever", "so", "flight", "moved", "again", "face", "it", "was", "user", "http"]
 
@@ -173,6 +175,14 @@ def serving(*settings, python=sys.executable):
             yield line.split()[-1], process
         finally:
             process.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER, args=["--disable-background-networking"])
 
 
 def interrupted(monkeypatch, step, *arguments):

@@ -7,7 +7,8 @@ from conftest import needs_corpora
 
 from polyhead.data.brackets import read_conll2012
 from polyhead.tasks.anaphora.metrics import AnaphoraMetrics
-from polyhead.tasks.anaphora.partitions import MEASURES, compare, rates
+from polyhead.tasks.anaphora.partitions import MEASURES, compare
+from polyhead.tasks.metrics import rates
 
 TEXT = "The old plant closed. It was big. This hurt Ana. It rained."
 CLAUSE, PLANT, IT, THIS, ANA, WEATHER = [0, 20], [0, 13], [22, 24], [34, 38], [44, 47], [49, 51]

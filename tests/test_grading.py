@@ -12,7 +12,7 @@ from polyhead.data import sources
 from polyhead.data.fields import Columns, as_number
 from polyhead.tasks.grading.codec import GradingCodec
 from polyhead.tasks.grading.cues import Cues, Wording
-from polyhead.tasks.score_metrics import quadratic_kappa
+from polyhead.tasks.score_metrics import in_steps, moments, quadratic_kappa
 from polyhead.text.words import split_words
 
 ASKED = {"question": "again ?", "reference": "table noon"}
@@ -108,7 +108,7 @@ def test_qwk_equals_scikit_learns(pairs):
     gold, predicted = np.array(pairs).T
     assume(np.ptp(gold))
     expected = cohen_kappa_score(gold, predicted, weights="quadratic", labels=range(7))
-    assert quadratic_kappa(gold, predicted + 0.3) == pytest.approx(expected)
+    assert quadratic_kappa(moments(gold, in_steps(gold, predicted + 0.3)).sum(0)) == pytest.approx(expected)
 
 
 SCIENCE = {

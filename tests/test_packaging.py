@@ -56,7 +56,7 @@ def test_a_service_host_needs_no_torch(bundle, checkpoint, tmp_path):
     expected = polyhead.load(bundle).predict("a good day")
     assert_close(json.loads(run("predict", f"checkpoint={bundle}").stdout), expected)
     test = write_csv(tmp_path / "test.csv", toy_rows(9, 1))
-    assert "9 rows  accuracy" in run("evaluate", f"checkpoint={bundle}", f"data.test={test}").stdout
+    assert "report.html" in run("evaluate", f"checkpoint={bundle}", f"data.test={test}", "out=report").stdout
     with serving(f"checkpoint={bundle}", python=python) as (url, _):
         assert_close(httpx.post(f"{url}/predict", json="a good day").json(), expected)
         assert "<title>Polyhead" in httpx.get(url).text

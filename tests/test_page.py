@@ -1,20 +1,11 @@
 """The server's page, in a real browser."""
 
-import shutil
-
 import pytest
-from conftest import FIXTURES, serving
-from playwright.sync_api import expect, sync_playwright
+from conftest import BROWSER, FIXTURES, serving
+from playwright.sync_api import expect
 
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH")
 MODELS = {"targets": "format-1-targets", "exam": "format-1-bundle", "two": "format-1-anaphora-opinions"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=["--disable-background-networking"])
 
 
 @pytest.fixture(scope="module")

@@ -101,7 +101,13 @@ def test_two_ranks_give_the_gradients_rates_and_metrics_of_one(compared, case):
     steps = [torch.load(out / "steps.pt") for out in (one, two)]
     assert len(steps[0]) >= 5
     torch.testing.assert_close(*steps, rtol=1e-3, atol=1e-4)
-    assert_close(*(json.loads((out / "metrics.json").read_text()) | {"examples_per_second": 0} for out in (one, two)))
+    assert_close(
+        *(
+            json.loads((out / "metrics.json").read_text())
+            | dict.fromkeys(("examples_per_second", "seconds", "hardware"))
+            for out in (one, two)
+        )
+    )
     assert sorted(path.name for path in one.iterdir()) == sorted(path.name for path in two.iterdir())
 
 

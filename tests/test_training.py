@@ -16,7 +16,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 import polyhead
 from polyhead.training.loop import Loop
 
-FILES = ["config.yaml", "metrics.json", "model.safetensors", "polyhead.json", "tokenizer.json"]
+FILES = ["config.yaml", "metrics.json", "model.safetensors", "polyhead.json", "seen.npz", "tokenizer.json"]
 
 
 def test_a_run_learns_and_leaves_a_whole_folder(checkpoint):

@@ -29,12 +29,14 @@ log = logging.getLogger(__name__)
 def run(config: ExportConfig) -> None:
     require_training("export")
 
+    from polyhead.evaluation.overlap import load_seen, save_seen
     from polyhead.export.card import CARD, model_card
-    from polyhead.export.evidence import History, gather
+    from polyhead.export.evidence import gather
     from polyhead.export.folder import check_free, publishing
     from polyhead.files import write_text
     from polyhead.serving.manifest import Manifest
     from polyhead.serving.predictor import sole_head
+    from polyhead.training.history import History
 
     checkpoint, stock = Path(config.checkpoint).expanduser(), config.format == ExportFormat.transformers
     manifest = Manifest.load(checkpoint).only(config.head)
@@ -60,6 +62,8 @@ def run(config: ExportConfig) -> None:
             bundler = Bundler(checkpoint, manifest, folder, evidence)
             notes = [f"In fp32, the graphs gave torch's predictions on {bundler.checked} inputs that were not traced."]
             notes.append(f"Precision: {bundler.settle(config.precision, history)}")
+            if seen := load_seen(checkpoint):
+                save_seen(folder, [seen])
             usage = f"polyhead.load({name!r}).predict([...])"
         write_text(folder / CARD, model_card(name, manifest, history, usage, notes))
     log.info("%s\nSaved to %s", "\n".join(notes), out)

@@ -27,7 +27,7 @@ _GROUPS = ("task", "encoder", "experiment", "cluster")
 LITERAL = re.compile(
     r"out|init|teacher|host|checkpoint|input|output|encoder\.name|task\.tagger|data\.(train|dev|test|sheet|group|(columns|more_tests)\..+)"
 )
-LISTS = ("data.extra", "data.unlabelled")
+LISTS = ("data.extra", "data.unlabelled", "slices")
 
 
 def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | None = None) -> Config:
@@ -86,7 +86,8 @@ def _literal(override: str) -> str:
     if LITERAL.fullmatch(key) and value != "null" and not several and not re.fullmatch(r"'.*'|\".*\"", value):
         require(value, f"{key} is empty.")
         value = _quoted(value.replace("${", r"\${"))
-    if key in LISTS and not re.match(r"\[\s*['\"\]]", value):  # one name, or [several]
+    listed = key in LISTS or (key == "checkpoint" and re.fullmatch(r"\[.*]", value))
+    if listed and not re.match(r"\[\s*['\"\]]", value):  # one name, or [several]
         names = value[1:-1].split(",") if re.fullmatch(r"\[.*]", value) else [value]
         value = f"[{','.join(_quoted(name.strip()) for name in names)}]".replace("${", r"\${")
     if key.startswith(("data.columns.", "data.more_tests.", "task.class_weights", "cluster.sbatch")):

@@ -82,6 +82,8 @@ class TableConfig:
 @dataclass
 class TestDataConfig(TableConfig):
     test: str = MISSING
+    train: str | None = None
+    group: str | None = None
 
 
 @dataclass
@@ -219,8 +221,12 @@ class ModelConfig:
 
 @dataclass
 class EvaluateConfig(ModelConfig):
+    checkpoint: Any = MISSING
+    """A folder, a baseline or a file of predictions; a list of these; or these by name."""
+    task: str | None = None
     data: TestDataConfig = field(default_factory=TestDataConfig)
     metrics: list[Any] = field(default_factory=list)
+    slices: list[str] = field(default_factory=list)
     out: str | None = None
 
 
@@ -269,8 +275,14 @@ class FilesConfig:
 
 
 @dataclass
+class TrainDataConfig(TableConfig):
+    train: str | None = None
+    """For a baseline that learns."""
+
+
+@dataclass
 class PredictConfig(ModelConfig, FilesConfig):
-    pass
+    data: TrainDataConfig = field(default_factory=TrainDataConfig)
 
 
 @dataclass

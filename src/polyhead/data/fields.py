@@ -92,6 +92,10 @@ def fold(name: Any) -> str:
     return folded.removesuffix(".") if folded[-2:-1].isalpha() else folded
 
 
+GROUP = Field("group", lambda value: fold(as_name(value)))
+"""What a row has in common with those that it is related to."""
+
+
 class Columns:
     """Reads `fields` from rows.
 

@@ -1,6 +1,6 @@
 """A head's built-in metrics, and any from the `evaluate` package."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from polyhead import tasks
@@ -19,10 +19,14 @@ class Scorer:
     def __call__(self, records: Sequence[Record], predicted: Iterable[Record]) -> dict[str, Any]:
         """Score the predictor's output for `records`."""
         predictions = [row["prediction"] for row in predicted]
-        scores: dict[str, Any] = self.metrics.scores(records, predictions)
+        scores = self.metrics.scores(records, predictions)
+        return scores | self.extra(records, predictions, scores)
+
+    def extra(self, records: Sequence[Record], predictions: Sequence[Record], taken: Container[str]) -> dict[str, Any]:
+        scores: dict[str, Any] = {}
         for extra in self.extras:
             for name, score in extra.compute(*self.metrics.values(records, predictions)).items():
-                while name in scores:
+                while name in scores or name in taken:
                     name += "_extra"
                 scores[name] = score.tolist() if hasattr(score, "tolist") else score
         return scores
@@ -56,3 +60,8 @@ def format_scores(scores: Mapping[str, Any]) -> str:
             head, _, name = key.rpartition(".")
             lines.setdefault(head, [f"  {head}:"] * bool(head)).append(f"{name} {score:.4f}")
     return "\n".join(map("  ".join, lines.values()))
+
+
+def aligned(table: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

@@ -13,12 +13,13 @@ from polyhead.config.schema import BundlePrecision, Device, Precision
 from polyhead.data.fields import Record
 from polyhead.errors import require
 from polyhead.export import checking, costs, quantizing, tracing
-from polyhead.export.evidence import Evidence, History, spread
+from polyhead.export.evidence import Evidence, spread
 from polyhead.modeling.runtime import predictor_of
 from polyhead.modeling.weights import load_model
 from polyhead.serving.bundle import ENCODER, Graph, load_bundle, rectangles, stage_file
 from polyhead.serving.manifest import HELPER, Manifest
 from polyhead.serving.predictor import Predictor, with_help
+from polyhead.training.history import History
 
 CHECKED_CHARACTERS, CALIBRATION_CHARACTERS = 8_000, 50_000
 

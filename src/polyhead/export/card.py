@@ -6,8 +6,8 @@ from pathlib import PurePath
 from typing import Any
 
 from polyhead.data.corpora import CORPORA
-from polyhead.export.evidence import History
 from polyhead.serving.manifest import Manifest
+from polyhead.training.history import History
 
 CARD = "README.md"
 MARK = "Exported by Polyhead."

@@ -8,9 +8,10 @@ from tqdm import tqdm
 from polyhead.data.fields import Record
 from polyhead.data.sources import Row
 from polyhead.evaluation.scoring import Scorer
-from polyhead.export.evidence import Evidence, History
+from polyhead.export.evidence import Evidence
 from polyhead.serving.predictor import Predictor, sole_head
 from polyhead.tasks.metrics import ERRORS
+from polyhead.training.history import History
 
 MAX_COST = 0.005
 ENOUGH_ROWS, ENOUGH_CHARACTERS = 200, 50_000

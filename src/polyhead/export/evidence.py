@@ -1,11 +1,6 @@
 """The rows that export calibrates, checks and scores a bundle on."""
 
-import json
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
-
-import yaml
 
 from polyhead.config.schema import DataConfig, ExportConfig, TaskConfig, TrainConfig
 from polyhead.data import sources
@@ -13,7 +8,7 @@ from polyhead.data.fields import Record
 from polyhead.errors import PolyheadError, require
 from polyhead.serving.manifest import Manifest
 from polyhead.serving.predictor import characters, columns_for
-from polyhead.training.folder import CONFIG, METRICS
+from polyhead.training.history import CONFIG, History
 from polyhead.training.splits import Splits
 
 
@@ -25,33 +20,6 @@ class Evidence:
     dev: list[Record] = field(default_factory=list)
     lack: str = "the run had no dev rows"
     """Why `dev` is empty, if it is."""
-
-
-@dataclass
-class History:
-    """What a run's folder says of it. The best model of an unfinished run has no metrics."""
-
-    config: dict[str, Any]
-    metrics: dict[str, Any]
-
-    @classmethod
-    def read(cls, folder: Path) -> "History":
-        try:
-            config = yaml.safe_load((folder / CONFIG).read_bytes()) if (folder / CONFIG).exists() else {}
-            return cls(config, json.loads((folder / METRICS).read_bytes()) if (folder / METRICS).exists() else {})
-        except (yaml.YAMLError, ValueError) as error:
-            raise PolyheadError(f"{folder}: {CONFIG} or {METRICS} is damaged.") from error
-
-    def head(self, name: str) -> dict[str, Any]:
-        """Its `task` and its `data`."""
-        heads = self.config.get("tasks") or [self.config]
-        return next((head for head in heads if head.get("task", {}).get("name") == name), {"task": {}, "data": {}})
-
-    def of_head(self, name: str, table: str) -> dict[str, Any]:
-        """The head's part of a table of the metrics."""
-        own = self.metrics.get(table, {}).items()
-        prefix = f"{name}." * any("." in key for key, _ in own)
-        return {key.removeprefix(prefix): value for key, value in own if key.startswith(prefix)}
 
 
 def gather(config: ExportConfig, manifest: Manifest, history: History, head: str) -> Evidence:

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from polyhead.errors import require
+from polyhead.evaluation.overlap import SEEN
 from polyhead.export.card import CARD, MARK
 from polyhead.serving.manifest import HELPER, MANIFEST
-from polyhead.training.folder import CONFIG
+from polyhead.training.history import CONFIG
 
-OWN = (MANIFEST, "*.onnx", "*.onnx.data", HELPER, "config.json", "model.safetensors", "tokenizer*.json")
+OWN = (MANIFEST, "*.onnx", "*.onnx.data", HELPER, SEEN, "config.json", "model.safetensors", "tokenizer*.json")
 
 
 def check_free(out: Path, overwrite: bool) -> None:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from polyhead.data.fields import Record
 from polyhead.errors import require
 from polyhead.export import checking, costs
-from polyhead.export.evidence import Evidence, History, spread
+from polyhead.export.evidence import Evidence, spread
 from polyhead.modeling.pretrained import describe, no_loading_bar
 from polyhead.modeling.runtime import predictor_of
 from polyhead.modeling.stock import CLASSIFIERS
@@ -23,6 +23,7 @@ from polyhead.serving.predictor import Predictor, sole_head
 from polyhead.tasks.classification.codec import ClassificationCodec
 from polyhead.tasks.tagging.codec import TaggingCodec
 from polyhead.tasks.tagging.tags import BEGIN, INSIDE, OUTSIDE
+from polyhead.training.history import History
 
 TINY, LARGE = 1e-3, 100.0
 FITTED_CHARACTERS, STIFFNESS = 150_000, 0.02
@@ -38,6 +39,7 @@ class StockWriter:
         model = load_model(checkpoint, manifest)
         self.encoder, self.head = model.encoder, cast(Any, model.heads[head])
         self.source, self.tokenizer = predictor_of(model, manifest), _tokenizer(manifest)
+        self.slope = manifest.calibration.get(head, [1.0])[0]
         self.task, self.options = "", dict[str, Any]()
         """What `pipeline` is to be called with."""
 
@@ -70,6 +72,9 @@ class StockWriter:
             output.load_state_dict(self.head.output.state_dict())
         else:
             _pass_through(hidden.state_dict(), output.state_dict(), self.head.output, tanh=activation == "tanh")
+        with torch.no_grad():
+            for parameter in output.parameters():
+                parameter *= self.slope
         predict = partial(_classify, self._save(network, "text-classification", truncation=True), codec)
         probes = codec.probes(["the", "it was so", "the day was bad"])
         require(checking.agree(list(map(predict, probes)), self.source.predictions(probes)), "it disagrees with torch.")

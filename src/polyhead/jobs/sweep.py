@@ -15,7 +15,8 @@ from polyhead.files import write_json
 from polyhead.jobs.single import train
 from polyhead.ranks.team import Ranks
 from polyhead.serving.manifest import MANIFEST
-from polyhead.training.folder import INCIDENTAL, METRICS, RunFolder, differences
+from polyhead.training.folder import INCIDENTAL, RunFolder, differences
+from polyhead.training.history import METRICS
 
 log = logging.getLogger(__name__)
 ASKED = "asked.json"

@@ -7,6 +7,7 @@ from statistics import mean, stdev
 from typing import Any, NamedTuple
 
 from polyhead.errors import require
+from polyhead.evaluation.scoring import aligned
 from polyhead.jobs.sweep import ASKED, dev_scores, finished
 from polyhead.tasks.metrics import merit
 
@@ -59,8 +60,7 @@ def format_ranking(tables: list[list[dict[str, Any]]], unfinished: list[Path]) -
             list(table[0]),
             *([_cell(value, index < 2) for index, value in enumerate(row.values())] for row in table),
         ]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        blocks.append("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+        blocks.append(aligned(cells))
     blocks += [f"not finished: {len(unfinished)}, such as {path}" for path in unfinished[:1]]
     return "\n\n".join(blocks)
 

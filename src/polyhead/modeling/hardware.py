@@ -35,6 +35,14 @@ def choose_dtype(wanted: Precision, device: torch.device, training: bool = False
     return torch.bfloat16 if allowed and torch.cpu.get_capabilities().get("avx512_bf16", False) else torch.float32
 
 
+def describe_hardware(device: torch.device, ranks: int) -> str:
+    if device.type == "cuda":
+        return f"{ranks} x {torch.cuda.get_device_name(device)}"
+    found = torch.cpu.get_capabilities()
+    name = f"{found.get('cpu_name') or platform.machine()}{' with bf16' * found.get('avx512_bf16', False)}"
+    return f"{ranks * torch.get_num_threads()} cores of {name}"
+
+
 def keep_freed_memory() -> None:
     """Make glibc reuse freed tensors' memory, instead of returning it and faulting it in again at each step."""
     if platform.libc_ver()[0] == "glibc":

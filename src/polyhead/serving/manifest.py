@@ -30,6 +30,8 @@ class Manifest:
     """Where the training data had its fields. With several heads, the keys are `head.field`."""
     bundle: dict[str, Any] = field(default_factory=dict)
     """If the model is exported: its `precision`, and each head's `stages`."""
+    calibration: dict[str, list[float]] = field(default_factory=dict)
+    """For each head that has one: see `tasks.calibration`."""
 
     @property
     def has_helper(self) -> bool:
@@ -49,7 +51,8 @@ class Manifest:
         reading = {name: getattr(self.tokenizer, name) for name in ("window", "overlap", "cls_id", "unknown_id")}
         heads = {name: {"kind": codec.kind, "codec": asdict(codec)} for name, codec in self.codecs.items()}
         content = {"heads": heads, "columns": self.columns, "tokenizer": reading, "encoder": self.encoder}
-        write_json(folder / MANIFEST, {"format": FORMAT, **content} | ({"bundle": self.bundle} if self.bundle else {}))
+        content |= {name: value for name in ("bundle", "calibration") if (value := getattr(self, name))}
+        write_json(folder / MANIFEST, {"format": FORMAT, **content})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -68,7 +71,14 @@ class Manifest:
                 backend = tokenizers.Tokenizer.from_buffer((folder / TOKENIZER).read_bytes())
                 codecs = {name: tasks.codec_class(h["kind"])(**h["codec"]) for name, h in saved["heads"].items()}
                 tokenizer = Tokenizer(backend, **saved["tokenizer"])
-                return cls(saved["encoder"], tokenizer, codecs, saved["columns"], saved.get("bundle", {}))
+                return cls(
+                    saved["encoder"],
+                    tokenizer,
+                    codecs,
+                    saved["columns"],
+                    saved.get("bundle", {}),
+                    saved.get("calibration", {}),
+                )
             except PolyheadError:
                 raise
             except (ValueError, KeyError, TypeError, FileNotFoundError) as error:

@@ -10,6 +10,7 @@ from polyhead.data.fields import Columns, JointColumns, MissingColumnError, Reco
 from polyhead.data.sources import Row
 from polyhead.errors import PolyheadError, located, require
 from polyhead.serving.manifest import Manifest
+from polyhead.tasks.calibration import calibrate
 from polyhead.tasks.codec import Codec
 from polyhead.tasks.stages import Map
 
@@ -96,7 +97,10 @@ class Predictor:
             members = {head: [index for index in order[part] if head in examples[index]] for head in codecs}
             batches = {head: [examples[index][head] for index in own] for head, own in members.items() if own}
             for head, outputs in self.infer(Batch.shared(batches)).items():
-                for index, prediction in zip(members[head], codecs[head].decode(batches[head], outputs), strict=True):
+                decoded = codecs[head].decode(batches[head], outputs)
+                if head in self.manifest.calibration:
+                    calibrate(decoded, *self.manifest.calibration[head])
+                for index, prediction in zip(members[head], decoded, strict=True):
                     found[index][head] = prediction
 
         list(self.map(run, _batches([sizes[index] for index in order], self.token_budget)))

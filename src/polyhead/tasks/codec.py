@@ -1,7 +1,7 @@
 """What a kind of head tells the rest of the program about its records. No torch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Self
@@ -24,6 +24,8 @@ class Codec(ABC):
     kind: ClassVar[str]
     training_fields: ClassVar[Sequence[Field]]
     """All that a training file may hold."""
+    related_by: ClassVar[str | None] = None
+    """A field whose rows are not independent of each other."""
     auxiliary: ClassVar[bool] = False
     """Whether the head is only there to train the encoder. Beside others, it is neither scored nor saved."""
 
@@ -44,6 +46,18 @@ class Codec(ABC):
     def stratum(self, record: Record) -> str:
         """The class that splits keep in proportion."""
         return ""
+
+    def identity(self) -> Callable[[Record], str]:
+        """Gives a record's texts in a form in which copies compare equal."""
+        names = [field.name for field in self.fields() if not field.gold]
+
+        def identify(record: Record) -> str:
+            values = (record.get(name) for name in names)
+            return str(
+                [" ".join(value.split()) if isinstance(value, str) else value or "" for value in values]
+            ).casefold()
+
+        return identify
 
     def augment(self, records: Sequence[Record], rng: Random) -> list[Record]:
         """Further records to train on, made from these."""

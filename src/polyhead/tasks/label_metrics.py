@@ -1,40 +1,65 @@
 """Scoring one label for each record."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 
-from sklearn.metrics import accuracy_score, f1_score, recall_score
+import numpy as np
 
-from polyhead.data.fields import Record
-from polyhead.tasks.labels import Labels
+from polyhead.arrays import Array
+from polyhead.data.fields import Record, fold
+from polyhead.tasks.metrics import Claim, Counts, Metrics
 
 NO_LABEL = -1  # the prediction for an empty text: always wrong
+POLAR = ("positive", "negative")
 
 
-class LabelMetrics:
-    def __init__(self, labels: Labels) -> None:
-        self.labels = labels
-        self.polar = [labels.indices[name] for name in ("positive", "negative") if name in labels.indices]
+class LabelMetrics(Metrics):
+    """For a codec that has `classes`."""
 
     def names(self) -> list[str]:
-        return ["macro_f1", "accuracy", "macro_recall", *["f1_pn"] * (len(self.polar) == 2)]
+        polar = all(name in self.codec.classes.indices for name in POLAR)
+        return ["macro_f1", "accuracy", "macro_recall", *["f1_pn"] * polar]
 
     def values(self, records: Sequence[Record], predictions: Sequence[Record]) -> tuple[list[int], list[int]]:
-        def indices(rows: Sequence[Record]) -> list[int]:
-            return [NO_LABEL if row["label"] is None else self.labels.index(row["label"]) for row in rows]
+        """A label that only another model has comes after the codec's own."""
+        known = dict(self.codec.classes.indices)
+        index = cache(lambda label: NO_LABEL if label is None else known.setdefault(fold(label), len(known)))
+        return [index(row["label"]) for row in records], [index(row["label"]) for row in predictions]
 
-        return indices(records), indices(predictions)
+    def counts(self, records: Sequence[Record], predictions: Sequence[Record]) -> Counts:
+        gold, predicted = (np.array(side) - NO_LABEL for side in self.values(records, predictions))
+        return {"gold": gold, "predicted": predicted, "right": np.where(gold == predicted, gold, 0)}
 
-    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, float]:
-        gold, predicted = self.values(records, predictions)
-
-        def macro_f1(labels: list[int]) -> float:
-            return f1_score(gold, predicted, labels=labels, average="macro", zero_division=0)
-
+    def summarise(self, counts: Counts, weights: Array) -> dict[str, float]:
+        size = max(len(self.codec.classes.names), counts["gold"].max(), counts["predicted"].max()) + 1
+        gold, predicted, right = (
+            np.bincount(counts[side], weights, size)[1:] for side in ("gold", "predicted", "right")
+        )
+        occurs = gold + predicted > 0
+        f1 = 2 * right / np.where(occurs, gold + predicted, 1)
         scores = {
-            "accuracy": accuracy_score(gold, predicted),
-            "macro_f1": macro_f1(sorted({*gold, *predicted} - {NO_LABEL})),
-            "macro_recall": recall_score(gold, predicted, labels=sorted(set(gold)), average="macro"),
+            "accuracy": right.sum() / gold.sum(),
+            "macro_f1": f1[occurs].mean(),
+            "macro_recall": (right[gold > 0] / gold[gold > 0]).mean(),
         }
         if "f1_pn" in self.names():
-            scores["f1_pn"] = macro_f1(self.polar)
+            scores["f1_pn"] = f1[[self.codec.classes.indices[name] for name in POLAR]].mean()
         return {name: float(score) for name, score in scores.items()}
+
+    def claims(self, record: Record, prediction: Record) -> list[Claim]:
+        odds = prediction.get("probabilities")
+        return [(max(odds.values()), _same(record["label"], prediction["label"]))] if odds else []
+
+    def fault(self, record: Record, prediction: Record) -> float:
+        return (
+            0
+            if _same(record["label"], prediction["label"])
+            else max(prediction.get("probabilities", {}).values(), default=1)
+        )
+
+
+def _same(gold: str, predicted: str | None) -> bool:
+    return gold == predicted or _folded(gold) == _folded(predicted)
+
+
+_folded = lru_cache(1024)(fold)

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import pearsonr, spearmanr
 
 from polyhead.arrays import Array
 from polyhead.data.fields import Record
+from polyhead.tasks.metrics import Counts, Metrics
+
+TINY = 1e-12
+"""A variance below this share of the mean square is rounding."""
 
 
-class ScoreMetrics:
+class ScoreMetrics(Metrics):
     def names(self) -> list[str]:
         return ["rmse", "pearson", "spearman", "qwk"]
 
@@ -22,25 +25,57 @@ class ScoreMetrics:
             for right, prediction in zip(gold, predictions, strict=True)
         ]
 
-    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, float]:
-        gold, predicted = map(np.array, self.values(records, predictions))
-        varied = np.ptp(gold) > 0 and np.ptp(predicted) > 0
+    def counts(self, records: Sequence[Record], predictions: Sequence[Record]) -> Counts:
+        gold, predicted = (np.array(side, float) for side in self.values(records, predictions))
         return {
-            "pearson": float(pearsonr(gold, predicted).statistic) if varied else 0.0,
-            "spearman": float(spearmanr(gold, predicted).statistic) if varied else 0.0,
-            "rmse": float(np.sqrt(np.mean((gold - predicted) ** 2))),
-            "qwk": quadratic_kappa(gold, predicted),
+            "moments": moments(gold - gold.mean(), predicted - gold.mean()),
+            "stepped": moments(gold - gold.mean(), in_steps(gold, predicted) - gold.mean()),
+            "gold_order": np.unique(gold, return_inverse=True)[1],
+            "predicted_order": np.unique(predicted, return_inverse=True)[1],
         }
 
+    def summarise(self, counts: Counts, weights: Array) -> dict[str, float]:
+        sums, stepped = weights @ counts["moments"], weights @ counts["stepped"]
+        gold, predicted = (_ranks(counts[side], weights) for side in ("gold_order", "predicted_order"))
+        weighted = weights * gold
+        rank_sums = [sums[0], 0, 0, weighted @ gold, (weights * predicted) @ predicted, weighted @ predicted]
+        return {
+            "pearson": _correlation(sums),
+            "spearman": _correlation(np.array(rank_sums)),
+            "rmse": float(np.sqrt(max(sums[3] + sums[4] - 2 * sums[5], 0) / sums[0])),
+            "qwk": float(quadratic_kappa(stepped)),
+        }
 
-def quadratic_kappa(gold: Array, predicted: Array) -> float:
-    """Cohen's kappa with quadratic weights, in its closed form, which needs no table of grades.
+    def fault(self, record: Record, prediction: Record) -> float:
+        return np.inf if prediction["score"] is None else abs(record["score"] - prediction["score"])
 
-    Predictions are rounded to the steps that the gold keeps to, if it keeps to whole, half or quarter points.
-    """
-    for step in (1, 0.5, 0.25):
-        if not np.any(gold % step):
-            predicted = np.floor(predicted / step + 0.5) * step
-            break
-    by_chance = gold.var() + predicted.var() + (gold.mean() - predicted.mean()) ** 2
-    return float(1 - np.mean((gold - predicted) ** 2) / by_chance) if by_chance else 1.0
+
+def moments(x: Array, y: Array) -> Array:
+    """(rows, 6), whose sums are all that a correlation or a kappa needs."""
+    return np.stack([np.ones_like(x), x, y, x * x, y * y, x * y], 1)
+
+
+def in_steps(gold: Array, predicted: Array) -> Array:
+    """Rounded to the steps that the gold keeps to, if it keeps to whole, half or quarter points."""
+    step = next((step for step in (1, 0.5, 0.25) if not np.any(gold % step)), None)
+    return np.floor(predicted / step + 0.5) * step if step else predicted
+
+
+def quadratic_kappa(sums: Array) -> Array:
+    """Cohen's kappa with quadratic weights, from (..., 6) sums of moments. It needs no table of grades."""
+    _, x, y, xx, yy, xy = (sums / sums[..., :1]).T
+    by_chance = xx + yy - 2 * x * y
+    varied = by_chance > TINY * (xx + yy)
+    return np.where(varied, 1 - (xx + yy - 2 * xy) / np.where(varied, by_chance, 1), 1.0)
+
+
+def _correlation(sums: Array) -> float:
+    _, x, y, xx, yy, xy = sums / sums[0]
+    varied = xx - x * x > TINY * xx and yy - y * y > TINY * yy
+    return float(np.clip((xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y)), -1, 1)) if varied else 0.0
+
+
+def _ranks(order: Array, weights: Array) -> Array:
+    """Centred on 0. Rows with the same value share their mean rank."""
+    sizes = np.bincount(order, weights)
+    return (sizes.cumsum() - (sizes + sizes.sum()) / 2)[order]

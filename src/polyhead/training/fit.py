@@ -31,7 +31,7 @@ REPORT_STEPS = 10  # reading a loss makes the host wait for a GPU
 class Fit:
     """Trains to the end from wherever the folder's state stands, and leaves the best weights in the folder.
 
-    Without a `metric`, those are the last.
+    Without a `metric`, those are the last. `score_dev` gives the `dev` scores, and anything else for the history.
     """
 
     def __init__(

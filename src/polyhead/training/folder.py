@@ -18,12 +18,14 @@ from filelock import FileLock, Timeout
 
 from polyhead.config.schema import TrainConfig
 from polyhead.errors import PolyheadError, require
+from polyhead.evaluation.overlap import SEEN
 from polyhead.files import atomic, write_json, write_text
 from polyhead.serving.manifest import HELPER, MANIFEST, MODEL_FILES, UNFINISHED
+from polyhead.training.history import CONFIG, METRICS
 
-CONFIG, METRICS, STATE, RECIPE = "config.yaml", "metrics.json", "state.safetensors", "recipe.json"
+STATE, RECIPE = "state.safetensors", "recipe.json"
 OUT_OF_FOLD = "out_of_fold.jsonl"
-PUBLISHED = (CONFIG, METRICS, OUT_OF_FOLD, *(f"{HELPER}/{name}" for name in MODEL_FILES), *MODEL_FILES)
+PUBLISHED = (CONFIG, METRICS, OUT_OF_FOLD, SEEN, *(f"{HELPER}/{name}" for name in MODEL_FILES), *MODEL_FILES)
 # What may change between a run's start and its resumption. The data's content is compared instead of its place.
 INCIDENTAL: tuple[str, ...] = ("out", "overwrite", "metrics", "track", "cluster", "trials")
 INCIDENTAL += tuple(f"trainer.{name}" for name in ("save_minutes", "device", "recompute", "cuda_graphs"))

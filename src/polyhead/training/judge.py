@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from polyhead.data.fields import Record
 from polyhead.data.sources import Row
 from polyhead.errors import require, suggest
+from polyhead.evaluation.confidence import fit_calibration
 from polyhead.evaluation.scoring import Scorer
 from polyhead.serving.predictor import Predictor
 from polyhead.tasks.codec import lasting
@@ -21,6 +23,8 @@ class Judge:
     def __init__(self, heads: Sequence[Splits]) -> None:
         kept = lasting({splits.name: splits.codec for splits in heads})
         self.heads = heads = [splits for splits in heads if splits.name in kept]
+        self.calibration: dict[str, list[float]] = {}
+        """From the latest dev predictions."""
         self.scorers = {splits.name: Scorer(splits.codec, splits.config.metrics) for splits in heads}
         for splits in heads:
             task, known = splits.config.task, self.scorers[splits.name].metrics.names()
@@ -38,11 +42,18 @@ class Judge:
         for splits in self.heads:
             if split in splits.parts:
                 task, records = splits.config.task, list(splits.parts[split])
-                predicted = predictor.only(task.name).stream(Row(record, record) for record in records)
+                predicted = list(predictor.only(task.name).stream(Row(record, record) for record in records))
                 scores[task.name] = self.scorers[task.name](records, predicted)
+                if split == "dev":
+                    self.calibrate(task.name, records, predicted)
                 merits += task.weight * merit(scores[task.name], task.metric or "")
                 weights += task.weight
         return ({JOINT: merits / weights} if weights and len(scores) > 1 else {}) | named(scores)
+
+    def calibrate(self, head: str, records: Sequence[Record], predicted: Sequence[Record]) -> None:
+        found = fit_calibration(self.scorers[head].metrics, records, [row["prediction"] for row in predicted])
+        others = {name: own for name, own in self.calibration.items() if name != head}
+        self.calibration = others | ({head: found} if found else {})
 
 
 def named(by_head: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:

@@ -16,9 +16,9 @@ class Progress:
     history: list[dict[str, Any]] = field(default_factory=list)
     """One entry for each scoring. Without a dev set, its scores are empty."""
 
-    def record(self, epoch: float, scores: dict[str, Any]) -> dict[str, Any]:
+    def record(self, epoch: float, found: dict[str, Any]) -> dict[str, Any]:
         steps = self.step - (self.history[-1]["step"] if self.history else 0)
-        self.history.append({"step": self.step, "epoch": round(epoch, 3), "loss": self.loss_sum / steps, "dev": scores})
+        self.history.append({"step": self.step, "epoch": round(epoch, 3), "loss": self.loss_sum / steps, **found})
         self.loss_sum = 0.0
         return self.history[-1]
 

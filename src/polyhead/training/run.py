@@ -3,7 +3,9 @@
 import json
 import logging
 import shutil
+import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,10 @@ from polyhead.data.fields import Record
 from polyhead.data.sources import Row
 from polyhead.data.writing import write_file
 from polyhead.errors import located, require
+from polyhead.evaluation.overlap import load_seen, save_seen
 from polyhead.evaluation.scoring import format_scores
 from polyhead.loading import open_predictor
+from polyhead.modeling.hardware import describe_hardware
 from polyhead.ranks.sharding import shard
 from polyhead.ranks.team import Ranks
 from polyhead.serving.manifest import Manifest
@@ -39,13 +43,15 @@ class Run:
 
     def train(self) -> dict[str, Any]:
         """Train, or resume, and return what `metrics.json` holds."""
+        started = time.monotonic()
         with self.folder.hold():
             self._teach()
             ready = [self._prepare(self.heads, quiet=False)]  # this checks the encoder, and settles the defaults
             self.folder.begin(self._by_head(Splits.digests))
             if self.helper_path:
                 self.folder.keep_helper(self.helper_path)
-            with tracking(self.config.track, self.folder, on_cpu=ready[0].loop.device.type == "cpu") as track:
+            device = ready[0].loop.device
+            with tracking(self.config.track, self.folder, on_cpu=device.type == "cpu") as track:
                 scores, details = {}, {}
                 if self.heads[0].folds:
                     ready.clear()
@@ -59,6 +65,12 @@ class Run:
                     track(f"final/{name}", values, best["step"])
             rows = self._by_head(lambda splits: {name: len(part) for name, part in splits.parts.items()})
             metrics = scores | {"metric": self.judge.metric, "rows": rows} | figures | details
+            metrics |= {
+                "seconds": round(time.monotonic() - started),
+                "hardware": describe_hardware(device, self.ranks.count),
+            }
+            starts = [Path(name).expanduser() for name in (self.config.init, self.config.teacher) if name]
+            save_seen(self.folder.work, [splits.seen() for splits in self.judge.heads] + list(map(load_seen, starts)))
             self.folder.publish(metrics)
         log.info("Saved the model from epoch %g to %s", best["epoch"], self.folder.out)
         return metrics
@@ -76,8 +88,13 @@ class Run:
         """Leave a checkpoint in `place`. Gives its entry in the history, and the run's figures."""
         loop, manifest, predictor = prepared
         manifest.save(place)
-        progress = Fit(loop, place, lambda: self.judge(predictor, "dev"), self.judge.chooser, track).run()
+
+        def score_dev() -> dict[str, Any]:
+            return {"dev": self.judge(predictor, "dev"), "calibration": self.judge.calibration}
+
+        progress = Fit(loop, place, score_dev, self.judge.chooser, track).run()
         best = progress.best(self.judge.chooser) or {}
+        replace(manifest, calibration=best["calibration"]).save(place)
         rate = round(progress.step / loop.epoch_steps * len(loop.sizes) / progress.seconds, 1)
         return best, {"best_step": best["step"], "examples_per_second": rate, "history": progress.history}
 
@@ -102,7 +119,9 @@ class Run:
             records.update((index, row.record) for index, row in held.items())
         pooled = [predicted[index] for index in sorted(predicted)]
         write_file(self.folder.work / OUT_OF_FOLD, pooled)
-        return scorer([records[index] for index in sorted(records)], pooled), by_fold
+        gold = [records[index] for index in sorted(records)]
+        self.judge.calibrate(splits.name, gold, pooled)  # for the final model, unless it has a dev set
+        return scorer(gold, pooled), by_fold
 
     def _predict_fold(self, splits: Splits, number: int, held: dict[int, Row], track: Track) -> list[Record]:
         """A finished fold keeps only its predictions, from which the run resumes."""

@@ -15,10 +15,11 @@ from polyhead import tasks
 from polyhead.arrays import Array, Example
 from polyhead.config.schema import TrainConfig
 from polyhead.data import holdout, sources
-from polyhead.data.fields import Columns, Field, Record, as_name, check_mapping, fold
+from polyhead.data.fields import GROUP, Columns, Record, check_mapping
 from polyhead.data.sources import Row
 from polyhead.data.spool import Spool
 from polyhead.errors import located, require
+from polyhead.evaluation.overlap import DEV, TRAINING, fingerprints
 from polyhead.serving.predictor import Predictor, with_help
 from polyhead.tasks.codec import Codec
 from polyhead.text.coverage import Coverage, coverage
@@ -27,7 +28,6 @@ from polyhead.training import teaching
 
 log = logging.getLogger(__name__)
 
-GROUP = Field("group", lambda value: fold(as_name(value)))
 COVERAGE_ROWS, COVERAGE_CHARACTERS = 2000, 1000
 CHUNK_ROWS = 1024
 
@@ -108,7 +108,7 @@ class Splits:
     def _groups(self) -> Iterable[str]:
         """Copies of a text count as a group, so that nothing held out was seen in training."""
         named = (record[GROUP.name] for record in self.parts["train"])
-        return named if self.config.data.group else self._inputs(self.parts["train"])
+        return named if self.config.data.group else map(self.codec.identity(), self.parts["train"])
 
     def without(self, held: dict[int, Row]) -> "Splits":
         """What a fold's model may learn from. Its labels and scales too come from the other folds alone."""
@@ -165,12 +165,12 @@ class Splits:
         return "\n".join(lines)
 
     def _hashes(self, records: Iterable[Record]) -> Array:
-        return np.fromiter(map(hash, self._inputs(records)), np.int64)
+        return fingerprints(self.codec, records)
 
-    def _inputs(self, records: Iterable[Record]) -> Iterator[str]:
-        """Each row's inputs, in a form in which copies compare equal."""
-        names = [field.name for field in self.codec.fields() if not field.gold]
-        return (str([record.get(name) or "" for name in names]).casefold() for record in records)
+    def seen(self) -> dict[str, Array]:
+        """The fingerprints of the rows that train the model, and of those that choose it."""
+        learned = chain.from_iterable(self.parts.get(name, ()) for name in ("train", "extra", "taught"))
+        return {TRAINING: self._hashes(learned), DEV: self._hashes(self.parts.get("dev", ()))}
 
 
 def _some(records: Spool[Record], count: int | None, seed: int) -> Spool[Record]:

@@ -10,20 +10,16 @@ from polyhead.data.fields import Record
 from polyhead.errors import require
 from polyhead.tasks.anaphora import pronouns
 from polyhead.tasks.anaphora.gold import GoldMention, gold_mentions
-from polyhead.tasks.anaphora.partitions import MEASURES, compare, rates
-from polyhead.tasks.codec import Codec
-from polyhead.tasks.metrics import add_up
+from polyhead.tasks.anaphora.partitions import MEASURES, compare
+from polyhead.tasks.metrics import Claim, Counts, Metrics, rates, stacked, totals
 from polyhead.text.words import bare_words
 
 PROTOCOLS = ("conll", "conll_exact", "conll_singletons", "conll_exact_singletons")
 ACCURACIES = ("entity_pronouns", "event_pronouns", "given_event_pronouns", "non_referring")
 
 
-class AnaphoraMetrics:
+class AnaphoraMetrics(Metrics):
     """Unless a name says otherwise, mentions match by their heads, and singletons are left out."""
-
-    def __init__(self, codec: Codec) -> None:
-        pass
 
     def names(self) -> list[str]:
         return [*PROTOCOLS, *MEASURES, *ACCURACIES, "pairs_f1"]
@@ -31,32 +27,56 @@ class AnaphoraMetrics:
     def values(self, records: Sequence[Record], predictions: Sequence[Record]) -> tuple[list[Any], list[Any]]:
         return [record.get("clusters") for record in records], [prediction["clusters"] for prediction in predictions]
 
-    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, Any]:
-        totals = add_up(map(count, records, predictions))
-        require(totals, "no row has clusters or pairs to score against. Name their column with data.columns.clusters.")
-        return summarise(totals)
+    def counts(self, records: Sequence[Record], predictions: Sequence[Record]) -> Counts:
+        counts = stacked(map(count, records, predictions))
+        require(counts, "no row has clusters or pairs to score against. Name their column with data.columns.clusters.")
+        return counts
+
+    def summarise(self, counts: Counts, weights: Array) -> dict[str, Any]:
+        """A score for which the data has no case is left out."""
+        sums = totals(counts, weights)
+        details: dict[str, Any] = {
+            name: dict(zip(MEASURES, map(rates, sums[name]), strict=True)) for name in PROTOCOLS if name in sums
+        }
+        scores = {name: sum(each[measure]["f1"] for measure in MEASURES[:3]) / 3 for name, each in details.items()}
+        scores |= {measure: each["f1"] for measure, each in details.get("conll", {}).items()}
+        for name in ACCURACIES:
+            if name in sums and sums[name][1]:
+                right, cases = sums[name].tolist()
+                scores[name], details[name] = right / cases, {"right": int(right), "of": int(cases)}
+        if "pairs_f1" in sums:
+            details["pairs_f1"] = rates(sums["pairs_f1"])
+            scores["pairs_f1"] = details["pairs_f1"]["f1"]
+        return scores | {"details": details}
+
+    def claims(self, record: Record, prediction: Record) -> list[Claim]:
+        """A link is right if both its ends are in one gold chain."""
+        if record.get("clusters") is None or not prediction["links"]:
+            return []
+        gold = gold_mentions(record, bare_words(record["text"]))
+        chain_of = {mention.span: mention.chain for mention in gold}
+        found = {span: chain_of[own] for span, own in _match(gold, _heads(prediction)).items()}
+        return [
+            (link["confidence"], found.get(tuple(link["anaphor"]), -1) == found.get(tuple(link["antecedent"])))
+            for link in prediction["links"]
+        ]
+
+    def fault(self, record: Record, prediction: Record) -> float:
+        """Wrong links, and missing ones. With pairs alone, the pairs that are wrong."""
+        if record.get("clusters") is None:
+            right, wanted, _, offered = _count_pairs(record.get("pairs") or [], prediction, _heads(prediction))
+            return wanted + offered - 2 * right
+        right = sum(is_right for _, is_right in self.claims(record, prediction))
+        return max(sum(len(chain) - 1 for chain in record["clusters"]) - right, 0) + len(prediction["links"]) - right
 
 
-def summarise(totals: Mapping[str, Array]) -> dict[str, Any]:
-    """A score for which the data has no case is left out."""
-    details: dict[str, Any] = {
-        name: dict(zip(MEASURES, map(rates, totals[name]), strict=True)) for name in PROTOCOLS if name in totals
-    }
-    scores = {name: sum(each[measure]["f1"] for measure in MEASURES[:3]) / 3 for name, each in details.items()}
-    scores |= {measure: each["f1"] for measure, each in details.get("conll", {}).items()}
-    for name in ACCURACIES:
-        if name in totals and totals[name][1]:
-            right, cases = totals[name].tolist()
-            scores[name], details[name] = right / cases, {"right": int(right), "of": int(cases)}
-    if "pairs_f1" in totals:
-        details["pairs_f1"] = rates(totals["pairs_f1"])
-        scores["pairs_f1"] = details["pairs_f1"]["f1"]
-    return scores | {"details": details}
+def _heads(prediction: Record) -> dict[Span, int]:
+    return {(mention["start"], mention["end"]): mention["head"][0] for mention in prediction["mentions"]}
 
 
 def count(record: Record, prediction: Record) -> dict[str, Array]:
     """One document's counts."""
-    heads = {(mention["start"], mention["end"]): mention["head"][0] for mention in prediction["mentions"]}
+    heads = _heads(prediction)
     counts = {"pairs_f1": _count_pairs(record["pairs"], prediction, heads)} if record.get("pairs") else {}
     if record.get("clusters") is None:
         return counts

@@ -43,9 +43,3 @@ def _best_alignment(rows: Array, columns: Array, likeness: Array) -> float:
     places = np.append(rows, spare).astype(np.int32), np.append(columns, columns.max() + 1 + spare).astype(np.int32)
     weights = coo_array((np.append(likeness + 1, np.ones(len(spare))), places)).tocsr()  # a zero would be no edge
     return float(weights[min_weight_full_bipartite_matching(weights, maximize=True)].sum() - len(spare))
-
-
-def rates(counts: Array) -> dict[str, float]:
-    """From one measure's four counts."""
-    recall, precision = (float(right / total) if total else 0.0 for right, total in counts.reshape(2, 2))
-    return {"precision": precision, "recall": recall, "f1": 2 * precision * recall / (precision + recall or 1)}

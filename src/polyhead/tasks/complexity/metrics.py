@@ -5,4 +5,4 @@ from polyhead.tasks.score_metrics import ScoreMetrics
 
 
 def ComplexityMetrics(codec: ComplexityCodec) -> Metrics:  # noqa: N802
-    return LabelMetrics(codec.classes) if codec.labels else ScoreMetrics()
+    return LabelMetrics(codec) if codec.labels else ScoreMetrics(codec)

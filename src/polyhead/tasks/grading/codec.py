@@ -53,6 +53,7 @@ class GradingCodec(Codec):
 
     kind = "grading"
     training_fields = (ANSWER, REFERENCE, QUESTION, MIN_SCORE, MAX_SCORE, SCORE)
+    related_by = QUESTION.name
 
     scales: Scales
     references: str

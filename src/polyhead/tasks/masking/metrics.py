@@ -1,16 +1,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from polyhead.arrays import Array
 from polyhead.data.fields import Record
 from polyhead.errors import PolyheadError
-from polyhead.tasks.masking.codec import MaskingCodec
+from polyhead.tasks.metrics import Counts, Metrics
 
 
-class MaskingMetrics:
+class MaskingMetrics(Metrics):
     """`surprise` is the mean cross-entropy of a hidden token, in nats."""
-
-    def __init__(self, codec: MaskingCodec) -> None:
-        pass
 
     def names(self) -> list[str]:
         return ["surprise"]
@@ -18,6 +18,12 @@ class MaskingMetrics:
     def values(self, records: Sequence[Record], predictions: Sequence[Record]) -> tuple[list[Any], list[Any]]:
         raise PolyheadError("metrics= needs gold values, and this task has none.")
 
-    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, float]:
-        total = sum(found["surprise"] * found["hidden"] for found in predictions if found["hidden"])
-        return {"surprise": total / max(sum(found["hidden"] for found in predictions), 1)}
+    def counts(self, records: Sequence[Record], predictions: Sequence[Record]) -> Counts:
+        return {name: np.array([found[name] or 0 for found in predictions], float) for name in ("surprise", "hidden")}
+
+    def summarise(self, counts: Counts, weights: Array) -> dict[str, float]:
+        tokens = weights * counts["hidden"]
+        return {"surprise": float(tokens @ counts["surprise"] / max(tokens.sum(), 1))}
+
+    def fault(self, record: Record, prediction: Record) -> float:
+        return prediction["surprise"] or 0

@@ -4,9 +4,8 @@ import numpy as np
 
 from polyhead.arrays import Array
 from polyhead.data.fields import Record
-from polyhead.tasks.anaphora.partitions import rates
 from polyhead.tasks.anaphora.rewriting import referents
-from polyhead.tasks.metrics import add_up
+from polyhead.tasks.metrics import Counts, rates, stacked
 from polyhead.tasks.opinions.names import agree, name_of
 from polyhead.tasks.tagging.metrics import TaggingMetrics
 
@@ -20,10 +19,12 @@ class OpinionsMetrics(TaggingMetrics):
     def names(self) -> list[str]:
         return [*(f"{arm}_{rate}" for arm in ARMS for rate in ("f1", "precision", "recall")), *super().names()]
 
-    def scores(self, records: Sequence[Record], predictions: Sequence[Record]) -> dict[str, float]:
-        totals = add_up(map(count, records, predictions))
-        named = {f"{arm}_{rate}": value for arm in ARMS for rate, value in rates(totals[arm]).items()}
-        return named | super().scores(records, predictions)
+    def counts(self, records: Sequence[Record], predictions: Sequence[Record]) -> Counts:
+        return stacked(map(count, records, predictions)) | super().counts(records, predictions)
+
+    def summarise(self, counts: Counts, weights: Array) -> dict[str, float]:
+        named = {f"{arm}_{rate}": value for arm in ARMS for rate, value in rates(weights @ counts[arm]).items()}
+        return named | super().summarise(counts, weights)
 
 
 def count(record: Record, prediction: Record) -> dict[str, Array]:

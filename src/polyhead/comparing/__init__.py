@@ -1,0 +1,1 @@
+"""Evaluation from end to end: getting each system's predictions, and writing what the study finds."""
