@@ -69,7 +69,7 @@ def test_length_alone_rates_within_the_scale(predict):
 def test_each_stage_of_target_finding_changes_what_it_should(predict):
     texts = [
         *["The camera is great."] * 4,
-        "The camcorder is not good.",
+        "The webcam is not good.",
         "The weekend was awful.",
         "I bought the camera. It is terrible.",
     ]
@@ -79,9 +79,9 @@ def test_each_stage_of_target_finding_changes_what_it_should(predict):
         return [(span.get("refers_to", span)["text"], span["label"]) for span in spans]
 
     frequent = [("camera", "positive")]
-    assert found("patterns") == [*frequent, ("camcorder", "negative"), ("weekend", "negative")]
+    assert found("patterns") == [*frequent, ("webcam", "negative"), ("weekend", "negative")]
     assert found("likelihood") == frequent
-    assert found("wordnet") == [*frequent, ("camcorder", "negative")]
+    assert found("wordnet") == [*frequent, ("webcam", "negative")]
     assert found("anaphora") == [*found("wordnet"), ("camera", "negative")]
 
 

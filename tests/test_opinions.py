@@ -73,6 +73,7 @@ def test_targets_are_ranked_with_their_pronouns():
         "reviews": 3,
         "counts": {"negative": 2, "positive": 1},
         "examples": {"negative": ["It is far too loud."], "positive": [REVIEWS[1]["text"]]},
+        "summary": "It is far too loud.",
     }
     assert second["target"] == "lid"
 
@@ -80,7 +81,7 @@ def test_targets_are_ranked_with_their_pronouns():
 def test_the_rank_command(tmp_path, capsys):
     source = write_jsonl(tmp_path / "a.jsonl", REVIEWS)
     main(["rank", f"input={source}", "top=1", "examples=0"])
-    assert capsys.readouterr().out == "x200: in 3 reviews; 2 negative, 1 positive\n"
+    assert capsys.readouterr().out == "x200: in 3 reviews; 2 negative, 1 positive\n    in short: It is far too loud.\n"
     main(["rank", f"input={source}", f"output={tmp_path / 'a.csv'}"])
     rows = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
     assert [(row["target"], row["counts.negative"]) for row in rows] == [("x200", "2"), ("lid", "0")]

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import tokenizers
 
 from polyhead.baselines.english import data, general_text
+from polyhead.text.english import NEGATOR
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.text.tweets import TweetCleaner
 
 TOKEN = re.compile(r"[\w']+|[.,!?;]")
 EMOTICON = re.compile(r"(?:[:;=]['-]?(?:([)\]DPp])|([(\[]|/(?!/)))(?![a-zA-Z0-9]))|(<3|\^_+\^|(?<!\S)\(-?:)|(-_+-)")
-NEGATOR = re.compile(r"not|no|never|cannot|without|nothing|nobody|neither|nor|\w+n't|(do|did|does|ca|wo|is|ai)nt")
 MODIFIERS = dict.fromkeys(("very", "too", "so", "really", "extremely", "super", "totally", "most"), 1.5)
 MODIFIERS |= dict.fromkeys(("slightly", "somewhat", "bit", "kinda", "barely"), 0.5)
 # What follows a contrast outweighs what came before it, and what is only supposed counts for little.
@@ -55,7 +55,7 @@ def _adjusted(words: list[str]) -> tuple[float, list[bool]]:
         if word in CONTRASTS or not word[0].isalnum():
             total, reach, supposed = total * (0.5 if word in CONTRASTS else 1), 0, False
         negated.append(reach > 0)
-        if NEGATOR.fullmatch(word):
+        if NEGATOR.search(word):
             reach = NEGATION_REACH + 1
         elif word not in MODIFIERS:
             total += _grades().get(word, 0) * strength * (-0.5 if reach > 0 else 1) * (0.5 if supposed else 1)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from scipy.stats import chi2_contingency
 
 from polyhead.baselines.english import Word, corpus, general_text, sentences
-from polyhead.baselines.lexicon import NEGATOR
 from polyhead.data.fields import GROUP, Record
+from polyhead.text.english import NEGATOR
 
 # A sentence is spelled with one letter a word: Noun, Opinion word, Adjective, Determiner, Linking verb,
 # Preposition, adveRb, pronoun (I), or "-". The group is the nouns of a base noun phrase.
@@ -66,7 +66,7 @@ def _candidates(words: list[Word]) -> Iterator[Candidate]:
         first, stop = match.span(match.lastindex or 0)
         label = None
         if (at := min(opinions, key=lambda at: max(first - at, at - stop), default=None)) is not None:
-            negated = any(word.form == "'t" or NEGATOR.fullmatch(word.form) for word in words[max(at - 3, 0) : at])
+            negated = any(word.form == "'t" or NEGATOR.search(word.form) for word in words[max(at - 3, 0) : at])
             label = "positive" if _polarities()[words[at].form] != negated else "negative"
         yield Candidate(words[first].start, words[stop - 1].end, words[stop - 1].form * (letters[first] == "N"), label)
 

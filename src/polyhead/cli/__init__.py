@@ -12,13 +12,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from polyhead.cli import evaluate, export, fetch, predict, rank, runs, serve, suggest, train
+from polyhead.cli import evaluate, export, fetch, predict, rank, runs, serve, suggest, summarize, train
 from polyhead.config.compose import compose
 from polyhead.errors import PolyheadError
 from polyhead.jobs.space import Space
 from polyhead.logs import set_up_logging
 
-_MODULES = (train, evaluate, predict, export, serve, suggest, rank, fetch, runs)
+_MODULES = (train, evaluate, predict, export, serve, suggest, summarize, rank, fetch, runs)
 VERBS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 

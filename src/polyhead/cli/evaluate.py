@@ -15,6 +15,7 @@ settings:
   data.group=NAME         a column whose rows are related, and resampled together (default: as in training)
   data.columns.text=NAME  the column that holds a field (default: as in training)
   data.sheet=NAME         the sheet of a workbook
+  metric=NAME             the main metric, which the slices show (default: as in training)
   metrics=[NAME,...]      further metrics from the evaluate package
   out=DIR                 also write report.html, tables, metrics.json and the predictions there
   slices=[NAME,...]       columns to break the score down by, in out

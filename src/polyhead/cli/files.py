@@ -1,12 +1,13 @@
 """The `input=` and `output=` that verbs share."""
 
 import io
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from polyhead.config.schema import FilesConfig, PredictConfig
 from polyhead.errors import require
@@ -62,7 +63,16 @@ def write_rows(output: Path | None, rows: Iterable["Record"]) -> None:
     if output:
         writing.write_file(output, rows)
         return
+    writing.write_json_lines(_stdout(), rows)
+    sys.stdout.flush()
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Users' text, without the codes that a terminal would act on."""
+    print(*(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines), sep="\n", file=_stdout())
+
+
+def _stdout() -> TextIO:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    writing.write_json_lines(sys.stdout, rows)
-    sys.stdout.flush()
+    return sys.stdout

@@ -12,10 +12,9 @@ settings:
   data.columns.text=NAME  the column that holds the review (default: text)
 """
 
-import re
 from typing import Any
 
-from polyhead.cli.files import check_files
+from polyhead.cli.files import check_files, print_lines
 from polyhead.config.schema import RankConfig
 from polyhead.errors import PolyheadError
 
@@ -31,15 +30,16 @@ def run(config: RankConfig) -> None:
     fields = [Field("prediction", _as_prediction), Field("text", as_string)]
     check_mapping(config.data.columns, fields)
     rows = sources.read(source, Columns(fields, config.data.columns))
-    ranked = rank_targets((row.record for row in rows), config.examples)[: config.top]
+    ranked = rank_targets((row.record for row in rows), config.examples, config.top)
     if output:
         writing.write_file(output, ranked, flatten=("counts", "examples"))
         return
     for row in ranked:
         counts = ", ".join(f"{count:,} {label}" for label, count in row["counts"].items() if count)
         lines = [f"{row['target']}: in {row['reviews']:,} review{'s' * (row['reviews'] > 1)}; {counts}"]
+        lines += [f"    in short: {row['summary']}"] * bool(row["summary"])
         lines += [f"    {label}: {sentence}" for label, own in row["examples"].items() for sentence in own]
-        print(*(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines), sep="\n")  # no terminal codes
+        print_lines(lines)
 
 
 def _as_prediction(value: Any) -> Any:

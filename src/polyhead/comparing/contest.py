@@ -30,10 +30,12 @@ def hold(config: EvaluateConfig, entrants: Mapping[str, Entrant], ranks: Ranks) 
     rows = sources.read_all(config.data.test, Columns(fields, config.data.columns, known), config.data.sheet)
     _check_slices(config, rows[0])
     scorer, systems = Scorer(codec, config.metrics), []
+    if config.metric and config.metric not in (names := scorer.metrics.names()):
+        raise PolyheadError(f"metric cannot be '{config.metric}' here. {suggest(config.metric, names)}")
     for name, entrant in entrants.items():
         with located(name):
             systems.append(entrant.enter(name, codec, rows, ranks))
-    return Study(codec, scorer, rows, systems, trained["task"].get("metric"), group)
+    return Study(codec, scorer, rows, systems, config.metric or trained["task"].get("metric"), group)
 
 
 def _codec_for(config: EvaluateConfig, entrants: Mapping[str, Entrant]) -> Codec:

@@ -37,12 +37,15 @@ def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | N
     for kind in tasks.KINDS:
         store.store(kind, tasks.settings_class(kind), group="kind", package="task")
     arguments = [_literal(override) for override in overrides]
+    # Hydra would take any verb's task= for a choice from conf/task.
+    named = [argument for argument in arguments if argument.startswith("task=") and schema is not TrainConfig]
+    arguments = [argument for argument in arguments if argument not in named]
     if config_dir:
         require(config_dir.is_dir(), f"{config_dir}: there is no such folder.")
         arguments.append(f"hydra.searchpath=[{_quoted(f'file://{config_dir.resolve()}')}]")
 
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        config = _composed(verb, arguments)
+        config = _composed(verb, arguments, dict(argument.split("=", 1) for argument in named))
         if isinstance(config, TrainConfig) and config.tasks:
             _compose_heads(config, arguments[-1:] if config_dir else [])
     return cast(Config, config)

@@ -224,6 +224,7 @@ class EvaluateConfig(ModelConfig):
     checkpoint: Any = MISSING
     """A folder, a baseline or a file of predictions; a list of these; or these by name."""
     task: str | None = None
+    metric: str | None = None
     data: TestDataConfig = field(default_factory=TestDataConfig)
     metrics: list[Any] = field(default_factory=list)
     slices: list[str] = field(default_factory=list)
@@ -297,6 +298,11 @@ class SuggestConfig(PredictConfig):
 class RunsConfig:
     input: str = MISSING
     output: str | None = None
+
+
+@dataclass
+class SummarizeConfig(FilesConfig):
+    words: int = 100
 
 
 @dataclass

@@ -20,7 +20,7 @@ from polyhead.data.corpora import CORPORA
 from polyhead.data.fields import Columns, Record
 from polyhead.data.grids import Numbered
 from polyhead.data.spool import Spool
-from polyhead.data.tables import read_stream, read_table
+from polyhead.data.tables import decoding, read_stream, read_table
 from polyhead.errors import PolyheadError, first_line, located, require, require_training, suggest
 
 STDIN = "-"
@@ -36,19 +36,26 @@ class Row(NamedTuple):
 
 def read(source: str, columns: Columns, sheet: str | None = None) -> Iterator[Row]:
     """Stream the source's rows. An error names the source and the row."""
-    if "*" in source and not Path(source).exists():
-        paths = sorted(glob.glob(str(Path(source).expanduser()).replace("[", "[[]")))  # noqa: PTH207
-        require(paths, f"{source}: no file matches this pattern.")
-        yield from (row for path in paths for row in read(path, columns, sheet))
-        return
-    with located("standard input" if source == STDIN else source):
-        try:
-            for number, given in _rows(source, columns, sheet):
-                with located(f"row {number}"):
-                    record = columns.parse(given)
-                yield Row(given, record)
-        except UnicodeDecodeError as error:
-            raise PolyheadError(f"not all of it is {error.encoding} text. Save it as UTF-8.") from error
+    for one in matches(source) if is_pattern(source) else [source]:
+        yield from (row for _, row in numbered(one, columns, sheet))
+
+
+def is_pattern(source: str) -> bool:
+    return "*" in source and not Path(source).exists()
+
+
+def matches(pattern: str) -> list[str]:
+    paths = sorted(glob.glob(str(Path(pattern).expanduser()).replace("[", "[[]")))  # noqa: PTH207
+    require(paths, f"{pattern}: no file matches this pattern.")
+    return paths
+
+
+def numbered(source: str, columns: Columns, sheet: str | None = None) -> Iterator[tuple[int, Row]]:
+    with located("standard input" if source == STDIN else source), decoding():
+        for number, given in _rows(source, columns, sheet):
+            with located(f"row {number}"):
+                record = columns.parse(given)
+            yield number, Row(given, record)
 
 
 def read_all(source: str, columns: Columns, sheet: str | None = None) -> list[Row]:

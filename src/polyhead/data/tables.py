@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -55,11 +56,25 @@ def read_stream(stream: TextIO, columns: Columns) -> Numbered:
     return _read_plain(chain(head, lines), columns)
 
 
-def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
     with path.open("rb") as raw:
         encoding = chardet.detect(raw.read(1 << 20), max_bytes=1 << 20)["encoding"]
     require(encoding, "this is not a text file.")
-    with path.open(encoding="utf-8" if encoding == "ascii" else encoding, newline="") as file:
+    with path.open(encoding="utf-8" if encoding == "ascii" else encoding, newline="") as file, decoding():
+        yield file
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise PolyheadError(f"not all of it is {error.encoding} text. Save it as UTF-8.") from error
+
+
+def _read_text(path: Path, suffix: str, columns: Columns) -> Numbered:
+    with open_text(path) as file:
         head = list(islice(_lines(file), HEADER_DEPTH))
         file.seek(0)
         wants_spans, wants_documents = _wants_spans(columns), any(field.whole for field in columns.fields)

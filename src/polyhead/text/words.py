@@ -19,7 +19,10 @@ from polyhead.text.tokenizer import Ids, Tokenizer
 _WORD = regex.compile(
     r"[\w--[_\p{Han}\p{Hiragana}\p{Thai}]]+|(?<=\w)['\u2019](?i:[stmd]|re|ve|ll)\b|(?=\S)\X", regex.VERSION1
 )
-_SENTENCE_ENDS = frozenset(".!?\N{DEVANAGARI DANDA}")
+# Matched at a word's end: a stop and any closing marks, unless it ends a title or an initial.
+_SENTENCE_END = regex.compile(
+    r"(?<=(?:[!?\u0964]|(?<!\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|[A-HJ-Z]))\.)[\"'\u201d\u2019)]{0,3})\s"
+)
 _CLINGING = regex.compile(r"[.,;:!?)\]\u201d\u0964]|['\u2019](?i:[smd]|re|ve|ll)|n['\u2019]t")
 SHORTEST_SENTENCE = 4
 
@@ -67,10 +70,10 @@ def bare_words(text: str) -> Words:
 
 
 def sentence_starts(text: str, ends: Sequence[int]) -> list[int]:
-    """The first word of each sentence. A scrap, such as a title's "Mr.", stays with a neighbour."""
+    """The first word of each sentence. A scrap stays with a neighbour."""
     found = [0]
     for index, end in enumerate(ends[:-SHORTEST_SENTENCE], 1):
-        if text[end - 1] in _SENTENCE_ENDS and text[end].isspace() and index - found[-1] >= SHORTEST_SENTENCE:
+        if text[end].isspace() and index - found[-1] >= SHORTEST_SENTENCE and _SENTENCE_END.match(text, end):
             found.append(index)
     return found
 

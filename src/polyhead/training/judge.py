@@ -46,6 +46,10 @@ class Judge:
                 scores[task.name] = self.scorers[task.name](records, predicted)
                 if split == "dev":
                     self.calibrate(task.name, records, predicted)
+                    require(
+                        task.metric in scores[task.name],
+                        f"{task.metric} needs data.group, with mixed labels.",
+                    )
                 merits += task.weight * merit(scores[task.name], task.metric or "")
                 weights += task.weight
         return ({JOINT: merits / weights} if weights and len(scores) > 1 else {}) | named(scores)

@@ -69,7 +69,7 @@ class Splits:
                 _joined([sources.spool(one, alike) for one in data.extra]), data.extra_rows, config.seed
             )
         codec = codec or codec_class.fit(config.task, _joined(list(parts.values())))
-        as_trained = Columns(codec.fields(), {}, data.columns)
+        as_trained = Columns([*codec.fields(), *[replace(GROUP, required=False)] * len(grouping)], {}, columns.mapping)
         for name, other in {"dev": data.dev, "test": data.test, **data.more_tests}.items():
             if other:
                 parts[name] = sources.spool(other, as_trained, data.sheet)

@@ -1,6 +1,16 @@
 """The public corpora, by the names that `corpus:NAME:SPLIT` takes."""
 
-from polyhead.data.corpora import answers, darmstadt, documents, readability, reviews, treebanks, tweets
+from polyhead.data.corpora import (
+    answers,
+    causality,
+    darmstadt,
+    documents,
+    quality,
+    readability,
+    reviews,
+    treebanks,
+    tweets,
+)
 
 CORPORA = {
     "semeval2013": tweets.SEMEVAL_2013,
@@ -9,6 +19,7 @@ CORPORA = {
     "restaurant14": reviews.RESTAURANT_14,
     "bingliu9": reviews.BING_LIU_9,
     "bingliu9_reviews": reviews.BING_LIU_9_REVIEWS,
+    "opinosis": reviews.OPINOSIS,
     "darmstadt": darmstadt.DARMSTADT,
     "gum": documents.GUM,
     "hindi": documents.HINDI,
@@ -25,4 +36,8 @@ CORPORA = {
     "onestop": readability.ONESTOP,
     "brunato_en": readability.BRUNATO_EN,
     "brunato_it": readability.BRUNATO_IT,
+    "cira": causality.CIRA,
+    "causality": causality.TREEBANK,
+    "specificity": quality.SPECIFICITY,
+    "gum_shuffled": quality.GUM_SHUFFLED,
 }

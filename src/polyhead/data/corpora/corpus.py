@@ -3,13 +3,14 @@
 import hashlib
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from zipfile import BadZipFile, ZipFile
 
-from polyhead.data.fields import Record
+from polyhead.data.fields import Record, fold
 from polyhead.data.grids import Numbered
 from polyhead.errors import PolyheadError, first_line, require
 from polyhead.files import atomic
@@ -71,7 +72,7 @@ class Corpus:
         except OSError as error:
             raise self._unreachable(path, error) from error
 
-    def texts(self, pattern: str) -> dict[str, str]:
+    def texts(self, pattern: str, encoding: str = "utf-8") -> dict[str, str]:
         """The files that a pattern stands for, by name, from the same places as `file`."""
         import pooch
 
@@ -79,7 +80,7 @@ class Corpus:
         cache = Path(pooch.os_cache("polyhead"), self.folder)
         homes = [Path(root, self.folder).expanduser()] if (root := os.environ.get("POLYHEAD_DATA")) else []
         for home in [*homes, cache]:
-            files = {path.name: path.read_bytes() for path in home.glob(pattern)}
+            files = {path.name: path.read_bytes() for path in home.rglob(pattern)}
             if digest(files) == checksum:
                 break
             require(not files or home == cache, f"{home} differs from the published files. Remove it to download them.")
@@ -90,7 +91,7 @@ class Corpus:
             for name, content in files.items():
                 with atomic(cache / name) as scratch:
                     scratch.write_bytes(content)
-        return {name: files[name].decode() for name in sorted(files)}
+        return {name: files[name].decode(encoding) for name in sorted(files)}
 
     def _unpack(self, path: str, members: str) -> dict[str, bytes]:
         import pooch
@@ -114,7 +115,17 @@ def digest(files: Mapping[str, bytes]) -> str:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
+def place_of(key: str) -> float:
+    """A number from 0 to 1 that looks random, and is the same on every machine."""
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4]) / 2**32
+
+
 def split_of(key: str, dev: float, test: float) -> str:
     """For a corpus with no splits of its own: the one that a hash of `key` falls in, whatever the seed."""
-    place = int.from_bytes(hashlib.sha256(key.encode()).digest()[:4]) / 2**32
+    place = place_of(key)
     return "test" if place < test else "dev" if place < test + dev else "train"
+
+
+def letters_of(text: str) -> str:
+    """What copies of a sentence share, though they differ in case, spacing and punctuation."""
+    return re.sub(r"\W", "", fold(text))

@@ -15,13 +15,16 @@ _SPLITS = ("train", "dev", "test")
 _HINDI_COPIES = re.compile(r"fullnews_id_(\.semprop|24819(37|40)_dat[ae]_.*)?")
 
 
-def _gum(corpus: Corpus, split: str) -> Iterator[Record]:
-    """The list also names documents from Reddit, whose text is not published."""
+def gum_files(corpus: Corpus, split: str) -> dict[str, str]:
+    """By document. The list also names those from Reddit, whose text is not published."""
     listed = corpus.file("splits.md").read_text(encoding="utf-8").partition(f"## {split}\n")[2].partition("##")[0]
-    names = set(listed.split())
-    for name, text in corpus.texts("GUM_*.conllu").items():
-        if name.removesuffix(".conllu") in names:
-            yield from (row for _, row in read_documents(text.split("\n"), keep_source=False))
+    files = {name.removesuffix(".conllu"): text for name, text in corpus.texts("GUM_*.conllu").items()}
+    return {name: text for name, text in files.items() if name in listed.split()}
+
+
+def _gum(corpus: Corpus, split: str) -> Iterator[Record]:
+    for text in gum_files(corpus, split).values():
+        yield from (row for _, row in read_documents(text.split("\n"), keep_source=False))
 
 
 def _hindi(corpus: Corpus, split: str) -> Iterator[Record]:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import partial
 from statistics import mean
 
-from polyhead.data.corpora.corpus import Corpus, split_of
-from polyhead.data.fields import Record, fold
+from polyhead.data.corpora.corpus import Corpus, letters_of, split_of
+from polyhead.data.fields import Record
 
 _SPLITS = ("train", "dev", "test")
 _LEVELS = {"ELE": "elementary", "INT": "intermediate", "ADV": "advanced"}
@@ -27,7 +27,7 @@ def _from_pairs(pairs: Iterable[Pair], split: str) -> Iterator[Record]:
     rows: dict[str, Record] = {}
     groups: dict[str, set[str]] = {}
     for pair in pairs:
-        keys = [re.sub(r"\W", "", fold(row["text"])) for row in pair]  # copies differ in punctuation
+        keys = [letters_of(row["text"]) for row in pair]
         for key, row in zip(keys, pair, strict=True):
             rows.setdefault(key, row)
             labels[key].add(row["label"])

@@ -1,4 +1,4 @@
-"""Reviews with opinion targets."""
+"""Reviews with opinion targets, or with summaries."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from polyhead.data.annotated import read_bing_liu, read_semeval_xml
-from polyhead.data.corpora.corpus import Corpus
+from polyhead.data.corpora.corpus import Corpus, place_of
 from polyhead.data.fields import Record
 
 REVIEW_LINES = 60
@@ -15,6 +15,16 @@ REVIEW_LINES = 60
 
 def _sentences(corpus: Corpus, name: str) -> Iterator[Record]:
     return (row for _, row in read_semeval_xml(corpus.file(name)))
+
+
+def _topics(corpus: Corpus, split: str) -> Iterator[Record]:
+    """Ten topics are dev."""
+    topics, summaries = corpus.texts("*.txt.data", "cp1252"), corpus.texts("*.gold", "cp1252")
+    names = sorted((name.removesuffix(".txt.data") for name in topics), key=place_of)
+    for name in names[:10] if split == "dev" else names[10:]:
+        reviews = [line.strip() for line in topics[f"{name}.txt.data"].split("\n") if line.strip()]
+        own = [text.strip() for file, text in summaries.items() if file.startswith(f"{name}.")]
+        yield {"topic": name, "reviews": reviews, "summaries": own}
 
 
 def _products(corpus: Corpus) -> Iterator[Record]:
@@ -82,3 +92,14 @@ BING_LIU_9 = Corpus(
 )
 
 BING_LIU_9_REVIEWS = replace(BING_LIU_9, splits={"all": _reviews})
+
+OPINOSIS = Corpus(
+    folder="opinosis",
+    url="https://raw.githubusercontent.com/kavgan/opinosis-summarization/7e351ea7cc38402134fded1e157710e12692c978",
+    checksums={
+        "OpinosisDataset1.0_0.zip!topics/*.txt.data": "b8de4aedfb50da360ab5548fb4030f05a45aef9665d9d22211d48d42c115c32b",
+        "OpinosisDataset1.0_0.zip!summaries-gold/*/*.gold": "0aa682400e0a17480fef700814bd4ba4eee84060858ac26f68bfc9b38364ebef",
+    },
+    terms="Opinosis (Ganesan, Zhai and Han 2010), with summaries by crowd workers. Apache 2.0.",
+    splits={split: partial(_topics, split=split) for split in ("dev", "test")},
+)

@@ -13,11 +13,11 @@ from polyhead.tasks.codec import Codec
 from polyhead.tasks.grading import coverage
 from polyhead.tasks.grading.cues import Cues, Wording
 from polyhead.tasks.grading.decoys import Decoys
-from polyhead.tasks.grading.english import is_content, stem
 from polyhead.tasks.grading.fields import ANSWER, MAX_SCORE, MIN_SCORE, QUESTION, REFERENCE, SCORE
 from polyhead.tasks.grading.scales import Scales, fit_scales, scale_of
 from polyhead.tasks.grading.settings import GradingSettings
 from polyhead.tasks.scales import Scale, tally_scores
+from polyhead.text.english import is_content, stem
 from polyhead.text.tokenizer import Tokenizer
 from polyhead.text.words import Words, split_words
 

@@ -6,7 +6,7 @@ A short run does not learn these from decoys alone. Given as cues, they work fro
 from itertools import pairwise
 from typing import NamedTuple, Self
 
-from polyhead.tasks.grading.english import CLAUSE_ENDS, DENIERS, NEGATORS, is_content, stem
+from polyhead.text.english import CLAUSE_ENDS, DENIERS, NEGATORS, is_content, stem
 from polyhead.text.words import Words
 
 SMALLEST_BAG = 5

@@ -6,7 +6,7 @@ from random import Random
 
 from polyhead.data.fields import Record
 from polyhead.tasks.grading.cues import SMALLEST_BAG
-from polyhead.tasks.grading.english import AUXILIARY, NEGATION, is_content
+from polyhead.text.english import AUXILIARY, NEGATION, is_content
 
 FEWEST_OF_A_KIND = 24
 NON_ANSWERS = (

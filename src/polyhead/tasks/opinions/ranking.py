@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from polyhead.data.fields import Record
+from polyhead.summaries.summary import summarize
 from polyhead.tasks.opinions.names import name_of
 from polyhead.text.words import sentence_starts, word_offsets
 
 CONTEXT = 200
 """An example keeps at most this many characters on each side of its target."""
+SUMMARY_WORDS, SUMMED_UP = 25, 300
 
 
 @dataclass
@@ -19,9 +21,16 @@ class _Target:
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, dict[str, float]] = field(default_factory=dict)
     """By label: the surest sentences, with their confidence."""
+    sentences: dict[str, list[str]] = field(default_factory=dict)
+    """By label: the first few hundred."""
+
+    def summary(self) -> str | None:
+        """One line, for the commonest polarity. A single sentence needs none."""
+        own = self.sentences[self.counts.most_common(1)[0][0]]
+        return next((line.text for line in summarize(own, SUMMARY_WORDS, most_lines=1)), None) if own[1:] else None
 
 
-def rank_targets(rows: Iterable[Record], examples: int = 2) -> list[Record]:
+def rank_targets(rows: Iterable[Record], examples: int = 2, top: int | None = None) -> list[Record]:
     """From a `targets` or `opinions` model's output. The target that the most reviews have comes first.
 
     A pronoun counts for what it refers to, and is left out if that is unknown.
@@ -40,6 +49,8 @@ def rank_targets(rows: Iterable[Record], examples: int = 2) -> list[Record]:
             target.counts[span["label"]] += 1
             place = min(bisect_right(edges, span["start"]), len(edges) - 1)
             sentence = text[max(edges[place - 1], span["start"] - CONTEXT) : min(edges[place], span["end"] + CONTEXT)]
+            if len(own := target.sentences.setdefault(span["label"], [])) < SUMMED_UP:
+                own.append(" ".join(sentence.split()))
             offered = target.examples.get(span["label"], {}) | {" ".join(sentence.split()): span["confidence"]}
             target.examples[span["label"]] = dict(sorted(offered.items(), key=lambda item: -item[1])[:examples])
     labels = sorted({label for target in targets.values() for label in target.counts})
@@ -47,8 +58,9 @@ def rank_targets(rows: Iterable[Record], examples: int = 2) -> list[Record]:
         {
             "target": name,
             "reviews": target.reviews,
+            "summary": target.summary(),
             "counts": {label: target.counts[label] for label in labels},
             "examples": {label: list(target.examples.get(label, ())) for label in labels},
         }
-        for name, target in sorted(targets.items(), key=lambda it: (-it[1].reviews, -it[1].counts.total(), it[0]))
+        for name, target in sorted(targets.items(), key=lambda it: (-it[1].reviews, -it[1].counts.total(), it[0]))[:top]
     ]

@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - causality
+  - _self_
+  - override /encoder: roberta
+
+out: checkpoints/causality_best
+
+trainer:
+  epochs: 3
+  head_lr: 1e-3

@@ -1,0 +1,3 @@
+defaults:
+  - summarize_schema
+  - _self_
