@@ -11,7 +11,8 @@ import pytest
 from conftest import needs_corpora
 
 from polyhead import PolyheadError
-from polyhead.data.corpora.corpus import Corpus, digest
+from polyhead.data.corpora.causality import from_tree
+from polyhead.data.corpora.corpus import Corpus, digest, letters_of
 from polyhead.data.fields import Columns
 from polyhead.data.sources import CORPORA, read_all
 from polyhead.tasks.opinions.codec import OpinionsCodec
@@ -154,6 +155,11 @@ def test_every_target_is_read(source, sentences, spans):
         ("cefr", [7178, 1366, 1460]),
         ("brunato_en", [1200]),
         ("brunato_it", [1122]),
+        ("cira", [10_548, 1487, 2948, 6060, 792, 1578]),
+        ("causality", [1290, 122, 109]),
+        ("specificity", [2749, 984, 845, 920]),
+        ("gum_shuffled", [19_386, 180, 630]),
+        ("opinosis", [10, 41]),
     ],
 )
 def test_the_splits_have_their_sizes(name, sizes):
@@ -190,3 +196,18 @@ def test_every_document_is_read(source, counts):
 def test_no_mohler_question_is_in_two_assignments():
     pairs = {(row["question"], row["assignment"]) for row in rows("mohler", "all")}
     assert len(pairs) == len(dict(pairs))
+
+
+@needs_corpora
+def test_neither_causality_head_trains_on_a_sentence_that_one_is_scored_on():
+    def sentences(*splits):
+        return {letters_of(row["text"]) for name in ("cira", "causality") for one in splits for row in rows(name, one)}
+
+    assert not sentences("train") & sentences("dev", "test")
+
+
+def test_a_causality_tree_becomes_spans():
+    cause = "(11 (6 If) (20 (9 pressed) (5 (2 () (5 (9 twice) (2 ))))))"
+    found = from_tree(f"(1 (13 (14 {cause} (3 ,)) (20 (9 it) (9 stops))) (3 .))")
+    parts = [(span["label"], found["text"][span["start"] : span["end"]].replace(" ", "")) for span in found["spans"]]
+    assert parts == [("cue", "If"), ("cause", "pressed(twice)"), ("effect", "itstops")]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import failure, toy_rows, write_csv
 
+from polyhead.data.fields import GROUP
 from polyhead.evaluation.scoring import Scorer
 from polyhead.tasks.classification.codec import ClassificationCodec
 from polyhead.tasks.classification.settings import ClassificationSettings
@@ -39,6 +40,14 @@ def test_scores_equal_a_worked_example():
     # F1: positive 2/3, negative 2/3, neutral 2/3. Recall: 2/3, 1/2, 2/3. The empty text counts as wrong.
     assert scores == pytest.approx({"accuracy": 5 / 8, "macro_f1": 2 / 3, "macro_recall": 11 / 18, "f1_pn": 2 / 3})
     assert score([p, n, o, o], [p, o, o, o])["f1_pn"] == 0.5
+
+
+def test_pairs_are_compared_within_their_group_and_a_tie_counts_half():
+    rows = [("a", "ordered", 0.6), ("a", "shuffled", 0.5), ("a", "shuffled", 0.7), ("a", "shuffled", 0.1)]
+    rows += [("b", "ordered", 0.2), ("b", "shuffled", 0.2)]
+    gold = [{GROUP.name: group, "label": label} for group, label, _ in rows]
+    found = [{"prediction": {"label": "ordered", "probabilities": {"ordered": p, "shuffled": 1 - p}}} for *_, p in rows]
+    assert Scorer(codec_of(["ordered", "shuffled"]))(gold, found)["pairwise_accuracy"] == 2.5 / 4
 
 
 def test_f1_pn_needs_both_labels():

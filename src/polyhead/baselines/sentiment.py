@@ -20,7 +20,7 @@ from polyhead.tasks.labels import count_classes
 POSITIVE, NEGATIVE, NEUTRAL = LABELS = "positive", "negative", "neutral"
 TAGS = ("NN", "VBG", "CD", "JJ", "CC", "RB")
 FREQUENT = 1000
-CLEAR, CONFIDENT = 1.5, 4.0
+CLEAR, CONFIDENT = 2.0, 4.0
 """The lexicon score that makes a tweet polar, and the one at which the hybrid does not ask the SVM."""
 
 
