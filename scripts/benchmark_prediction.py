@@ -48,6 +48,7 @@ def main() -> None:
     parser.add_argument("--join", type=int, default=1, help="the source's texts in a row")
     parser.add_argument("--calls", type=int, default=4, help="the first quarter is warm-up")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--bundles", nargs="*", type=Path, default=[], help="other bundles to race")
     options = parser.parse_args()
     columns = columns_for(Manifest.load(options.bundle), {}, gold=False)
     records, field = cycle(row.record for row in sources.read(options.source, columns)), columns.fields[0].name
@@ -61,6 +62,7 @@ def main() -> None:
     contestants = {
         "polyhead": partial(run_polyhead, options.bundle, calls),
         "its checkpoint": partial(run_polyhead, options.checkpoint, calls),
+        **{other.name: partial(run_polyhead, other, calls) for other in options.bundles},
         **{peer: partial(run_peer, peer, encoder, calls) for peer in options.peers},
     }
     report(race(contestants), skip=options.calls // 4)

@@ -1,13 +1,15 @@
 """The studies of small data in docs/results.md. Each variant runs with every seed.
 
-    python scripts/fine_tuning.py laptops|grading|defaults|suggest [--seeds 3] [--out DIR]
+    python scripts/fine_tuning.py laptops|grading|defaults|suggest|costs [--seeds 3] [--out DIR]
 
 Finished runs in the folder are not repeated.
 """
 
 import argparse
 import json
+import os
 import random
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -141,8 +143,21 @@ def suggest(home: Path, seed: int) -> Figures:
         yield name, train(home / f"{name} {seed}", f"data.train={data}", *common)["test"]["macro_f1"]
 
 
+def costs(home: Path, seed: int) -> Figures:
+    """RoBERTa-base on 640 laptop sentences. Each run has a process of its own, for its peak memory."""
+    common = ["encoder=roberta", "data.train=corpus:laptop14:train", "data.train_rows=640", "data.dev_share=0"]
+    common += ["trainer.epochs=1", "trainer.batch_size=32", f"seed={seed}", "overwrite=true", f"out={home}"]
+    for variant in ["task=targets", "task=targets trainer.lora=8", "task=targets trainer.freeze=6", "task=mlm"]:
+        command = [sys.executable, "-m", "polyhead", "train", *variant.split(), *common]
+        _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+        if status:
+            raise SystemExit(f"{variant} failed")
+        yield f"{variant}, examples/s", (finished(home) or {})["examples_per_second"]
+        yield f"{variant}, peak GB", usage.ru_maxrss / 1e6
+
+
 def main() -> None:
-    studies = {study.__name__: study for study in (laptops, grading, defaults, suggest)}
+    studies = {study.__name__: study for study in (laptops, grading, defaults, suggest, costs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--seeds", type=int, default=3)

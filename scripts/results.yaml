@@ -1,4 +1,4 @@
-# The tables of docs/results.md. Quoted figures are their authors', and were not rerun.
+# The tables of docs/results.md. Quoted figures were not rerun.
 semeval2013:
   protocol: |
     **SemEval-2013 task 2B.** Trained on the 9,684 official tweets, chosen on dev by F1-PN, and scored on all 3,813 test tweets.
@@ -132,6 +132,11 @@ brunato_en:
   metrics: {rmse: RMSE}
   quoted:
     ALBERT: {rmse: 0.44}
+organisation:
+  protocol: |
+    **Organisation.** Each of GUM's 30 test documents against 20 shuffles of its sentences, resampled by document.
+  experiments: [organisation]
+  metrics: {pairwise_accuracy: pairwise accuracy}
 brunato_it:
   protocol: |
     **Brunato's Italian ratings.** Likewise.
