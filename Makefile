@@ -25,8 +25,9 @@ demo: install
 	$(PREDICT) head=grading input=sample:grading:test | head -n 1
 	@echo 'To try it in a browser: $(BIN)/polyhead serve checkpoint=bundles/demo'
 
+# Threads that spin while they wait would starve the other workers.
 test: install
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

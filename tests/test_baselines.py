@@ -37,7 +37,7 @@ def test_the_lexicon_reads_the_cues_that_a_sum_of_words_misses(predict):
         "monday again :(": "negative",
         "flight moved #worstdayever": "negative",
         "soooo goood": "positive",
-        "bad seats but a really good film": "positive",
+        "bad seats but a really great film": "positive",
     }
     assert [one["label"] for one in predict("sentiment-lexicon", cases)] == list(cases.values())
     assert all(

@@ -34,7 +34,7 @@ def run(task, recipe, encoder, tmp_path_factory):
         f"data.test={write_jsonl(home / 'b.jsonl', rows(60, 1))}",
     ]
     own_encoder = f"encoder.name={shutil.copytree(encoder, home / 'encoder')}"
-    metrics = train(home / "run", *recipe, f"task={task}", *files, own_encoder)
+    metrics = train(home / "run", *recipe, f"task={task}", *files, own_encoder, "trainer.precision=fp32")
     moved = shutil.move(home / "run", tmp_path_factory.mktemp("elsewhere"))
     shutil.rmtree(home)
     return moved, metrics
@@ -68,8 +68,9 @@ def test_it_learns(run):
 
 def test_it_scores_the_same_elsewhere(task, run, folder, tmp_path):
     test = write_jsonl(tmp_path / "test.jsonl", TOY_ROWS[task](60, 1))
-    main(["evaluate", f"checkpoint={folder}", f"data.test={test}", "device=cpu", f"out={tmp_path}"])
-    assert_close(json.loads((tmp_path / "metrics.json").read_text())["test"], run[1]["test"])
+    main(["evaluate", f"checkpoint={folder}", f"data.test={test}", "device=cpu", "precision=fp32", f"out={tmp_path}"])
+    scores = json.loads((tmp_path / "metrics.json").read_text())["test"]
+    assert_close({name: scores[name] for name in run[1]["test"]}, run[1]["test"])
 
 
 def test_a_bundle_predicts_as_its_checkpoint_does_at_any_size(task, run, exported):

@@ -200,8 +200,9 @@ def test_each_stock_classifier_can_hold_a_linear_head(family):
     original, _ = build(family)
     original.config.num_labels = 3
     network = transformers.AutoModelForSequenceClassification.from_config(original.config).eval()
-    ours, ids = torch.nn.Linear(32, 3), torch.arange(3, 23).view(2, 10)
-    stock._pass_through(network, ours, *stock.CLASSIFIERS[family])
+    ours, ids = torch.nn.Linear(32, 3).requires_grad_(False), torch.arange(3, 23).view(2, 10)
+    *layers, activation = stock.CLASSIFIERS[family]
+    stock._pass_through(*(network.get_submodule(name).state_dict() for name in layers), ours, activation == "tanh")
     expected = ours(network.base_model(ids).last_hidden_state[:, 0])
     torch.testing.assert_close(network(ids).logits, expected, atol=1e-3, rtol=0)
 

@@ -7,5 +7,5 @@ defaults:
 out: checkpoints/causality_best
 
 trainer:
-  epochs: 3
+  epochs: 2
   head_lr: 1e-3
