@@ -125,7 +125,7 @@ def run_trainer(peer: str, config: TrainConfig, course: Course, turns: Turns) ->
         architecture = transformers.AutoModelForSequenceClassification
         collator = transformers.DataCollatorWithPadding(tokenizer, pad_to_multiple_of=pad_to)
     model = architecture.from_pretrained(config.encoder.name, num_labels=labels, attn_implementation=attention)
-    fill_defaults(recipe, [example.size for example in examples], model.config)
+    fill_defaults(recipe, np.array([example.size for example in examples]), model.config)
 
     class TakeTurns(transformers.TrainerCallback):
         def on_train_begin(self, *_: Any, **__: Any) -> None:

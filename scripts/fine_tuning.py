@@ -25,7 +25,7 @@ from polyhead.data.fields import Columns, Record
 from polyhead.jobs.sweep import finished
 
 Figures = Iterator[tuple[str, float]]
-ADAPTED = ("1", "4", "8")
+ADAPTED = ("3", "6", "9")
 """Assignments that played no part in the design of the grading head or of the defaults."""
 FEW = 5
 

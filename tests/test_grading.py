@@ -1,3 +1,5 @@
+from random import Random
+
 import numpy as np
 import pytest
 from conftest import toy_answers, train, write_csv
@@ -12,6 +14,7 @@ from polyhead.data import sources
 from polyhead.data.fields import Columns, as_number
 from polyhead.tasks.grading.codec import GradingCodec
 from polyhead.tasks.grading.cues import Cues, Wording
+from polyhead.tasks.grading.settings import GradingSettings
 from polyhead.tasks.score_metrics import in_steps, moments, quadratic_kappa
 from polyhead.text.words import split_words
 
@@ -165,3 +168,10 @@ def test_the_covered_and_missed_parts_are_slices_of_the_reference(grader):
     )
     assert "conducted" in covered
     assert "particles" in missed
+
+
+def test_a_few_answers_are_not_swamped_by_decoys():
+    records = [row | {"reference": [row["reference"]]} for row in toy_answers(100)]
+    codec = GradingCodec.fit(GradingSettings(), records)
+    assert codec.augment(records, Random(0))
+    assert not codec.augment(records[:30], Random(0))

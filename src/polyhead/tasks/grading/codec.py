@@ -24,8 +24,9 @@ from polyhead.text.words import Words, split_words
 TELLING, ASKED, FUNCTION = ROLES = range(3)
 """A word is content of its own, content that the question has too, or a function word or punctuation."""
 
-
 PROMPT_TOKENS = 64
+ENOUGH_FOR_DECOYS = 100
+"""Decoys would swamp fewer answers, and the gate would learn to shut on real ones. The cues still guard it."""
 
 
 class Marked(NamedTuple):
@@ -86,7 +87,7 @@ class GradingCodec(Codec):
 
     def augment(self, records: Sequence[Record], rng: Random) -> list[Record]:
         usable = [record for record in records if record.get("reference") and record["answer"]]
-        if not (usable and self.decoys):
+        if len(usable) < ENOUGH_FOR_DECOYS or not self.decoys:
             return []
         return Decoys(usable, [self._share(record) for record in usable], rng).make(int(self.decoys * len(usable)))
 
