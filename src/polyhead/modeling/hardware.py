@@ -40,7 +40,8 @@ def describe_hardware(device: torch.device, ranks: int) -> str:
         return f"{ranks} x {torch.cuda.get_device_name(device)}"
     found = torch.cpu.get_capabilities()
     name = f"{found.get('cpu_name') or platform.machine()}{' with bf16' * found.get('avx512_bf16', False)}"
-    return f"{ranks * torch.get_num_threads()} cores of {name}"
+    cores = ranks * torch.get_num_threads()
+    return f"{cores} core{'s' * (cores > 1)} of {name}"
 
 
 def keep_freed_memory() -> None:
