@@ -181,7 +181,7 @@ def main() -> None:
         # The default Trainer does not sort, and is slow enough for a few turns to measure it.
         steps = options.warm_up + 15 if total and peer == "default" else total
         contestants[f"Trainer, {peer}"] = partial(run_trainer, peer, config, Course(steps))
-    print(f"{config.encoder.name}, {config.trainer.batch_size} examples a step, seed {config.seed}")
+    print(f"{config.encoder.name}, seed {config.seed}")
     report(race(contestants), options.warm_up // Course(total).turn)
 
 

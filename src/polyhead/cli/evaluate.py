@@ -42,7 +42,8 @@ def run(config: EvaluateConfig) -> None:
         outputs.check_out(out, [config.data.test, *files])
     with join(config.device, config) as ranks:
         study = contest.hold(config, named, ranks)
+    if out:  # first, so that a closed pipe cannot lose it
+        outputs.write(study, out, config.data.test, config.slices)
     print(outputs.summary(study))
     if out:
-        outputs.write(study, out, config.data.test, config.slices)
         print(f"\nThe report is {out / outputs.REPORT}")

@@ -13,7 +13,7 @@ from polyhead.text.words import sentence_starts, word_offsets
 MARKS = ".,;:!?\N{DEVANAGARI DANDA}"
 _BULLET = re.compile(r"^(#{1,6}|[-*\u2022>]|\d{1,2}[.)]) ")
 _SPACED_MARKS = re.compile(r"(?<!\s)\s+(?=[.,;:!?]+(\s|$))")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True, eq=False)
