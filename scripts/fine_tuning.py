@@ -1,6 +1,6 @@
 """The studies of small data in docs/results.md. Each variant runs with every seed.
 
-    python scripts/fine_tuning.py laptops|grading|defaults|suggest|costs [--seeds 3] [--out DIR]
+    python scripts/fine_tuning.py laptops|grading|suggest|costs [--seeds 3] [--out DIR]
 
 Finished runs in the folder are not repeated.
 """
@@ -110,23 +110,6 @@ def grading(home: Path, seed: int) -> Figures:
             yield f"assignment {assignment}, {name}", root_mean_squared_error([row["score"] for row in rest], found)
 
 
-def defaults(home: Path, seed: int) -> Figures:
-    """Dev scores after 100 rows, with the defaults and with batches of 32."""
-    corpora = {"semeval2013": ("sentiment", "macro_f1"), "cefr": ("complexity", "pearson")}
-    for corpus, (task, metric) in corpora.items():
-        data = [
-            f"task={task}",
-            f"data.train=corpus:{corpus}:train",
-            f"data.test=corpus:{corpus}:dev",
-            "data.train_rows=100",
-        ]
-        for name, settings in {"defaults": [], "batches of 32": ["trainer.batch_size=32"]}.items():
-            yield (
-                f"{corpus}, {name}",
-                train(home / f"{corpus} {name} {seed}", *data, f"seed={seed}", *settings)["test"][metric],
-            )
-
-
 def suggest(home: Path, seed: int) -> Figures:
     """Macro-F1 on SemEval-2013's dev set, after 100 random tweets and then 200 more from a pool of 3,000."""
     rows = random.Random(seed).sample(rows_of("corpus:semeval2013:train"), 3100)
@@ -157,7 +140,7 @@ def costs(home: Path, seed: int) -> Figures:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (laptops, grading, defaults, suggest, costs)}
+    studies = {study.__name__: study for study in (laptops, grading, suggest, costs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--seeds", type=int, default=3)
