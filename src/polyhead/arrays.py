@@ -1,6 +1,6 @@
 """What passes between a task's codec and the model: plain NumPy arrays, without padding."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -104,6 +104,12 @@ class Batch:
             batches[head] = cls(tokens, {"reads": reads[done : done + counts.sum()], **extras})
             done += counts.sum()
         return batches
+
+
+def numbered(keys: Iterable[Hashable]) -> Array:
+    """The same number, from 0, for each key that is the same."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def starts(lengths: Array) -> Array:

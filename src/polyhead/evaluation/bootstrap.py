@@ -1,6 +1,6 @@
 """Intervals and paired tests, from resampling groups of related rows."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,12 +32,6 @@ class Estimate(NamedTuple):
         """Two-sided, for the hypothesis that the true value is 0."""
         drawn = self.drawn[~np.isnan(self.drawn)]
         return min(1.0, 2 * (int(min((drawn <= 0).sum(), (drawn >= 0).sum())) + 1) / (len(drawn) + 1))
-
-
-def numbered(keys: Iterable[Hashable]) -> Array:
-    """The same number, from 0, for each key that is the same."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def resample(scorers: Sequence[Score], groups: Array, most: int = MOST) -> list[dict[str, Estimate]]:

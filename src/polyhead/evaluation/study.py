@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from polyhead.arrays import Array
+from polyhead.arrays import Array, numbered
 from polyhead.data.fields import GROUP, Record
 from polyhead.data.sources import Row
-from polyhead.evaluation.bootstrap import FEWEST, Estimate, numbered, resample
+from polyhead.evaluation.bootstrap import FEWEST, Estimate, resample
 from polyhead.evaluation.confidence import Claims
 from polyhead.evaluation.overlap import fingerprints
 from polyhead.evaluation.scoring import Scorer

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from polyhead.arrays import Array
+from polyhead.arrays import Array, numbered
 from polyhead.summaries.fusion import negations
 from polyhead.summaries.sentences import Sentence
 
@@ -36,8 +36,7 @@ def clusters(sentences: Sequence[Sentence], weights: dict[str, float]) -> Iterat
     What a cluster says counts for less from then on, so that the next is about something else.
     """
     vectors = _vectors(sentences, {term: column for column, term in enumerate(weights)})
-    kinds: dict[object, int] = {}
-    kind = np.array([kinds.setdefault(negations(sentence.tokens), len(kinds)) for sentence in sentences])
+    kind = numbered(negations(sentence.tokens) for sentence in sentences)
     left, worth = np.ones(len(sentences), bool), np.array(list(weights.values()))
     while left.any():
         leader = int(np.where(left, vectors @ worth, -1).argmax())
