@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -6,10 +7,12 @@ import pytest
 from conftest import assert_close, failure, toy_stories, train, write_jsonl
 
 import polyhead
+from polyhead.arrays import Batch, softmax
 from polyhead.cli import main
 from polyhead.data.treebank import read_documents
 from polyhead.modeling.model import Model
-from polyhead.tasks.anaphora.gold import NO_CHAIN, UNKNOWN, gold_mentions, targets
+from polyhead.tasks.anaphora.gold import KINDS, NO_CHAIN, UNKNOWN, gold_mentions, targets
+from polyhead.tasks.anaphora.head import VERB_BAR, VERB_SHARE
 from polyhead.tasks.anaphora.linking import IMPOSSIBLE, Candidates, resolve
 from polyhead.tasks.anaphora.rewriting import rewrite
 from polyhead.text.words import bare_words
@@ -72,6 +75,31 @@ def test_each_mention_gets_a_word_of_its_own():
     words = bare_words(text)
     found = gold_mentions({"clusters": [[span(text, name)] for name in names]}, words)
     assert [words.forms()[mention.word] for mention in found] == ["and", "Rao", "king", "Spain", "his", "dog"]
+
+
+def toy_events(count, seed=0):
+    """Of the two verbs, "it" refers to the later."""
+    rows, rng = [], random.Random(seed)
+    for _ in range(count):
+        before, between = (" ".join(rng.choices(["so", "again", "ever"], k=rng.randint(1, 4))) for _ in range(2))
+        text = f"user moved {before} . day moved {between} . it was bad ."
+        verbs, it = [[at, at + 5] for at in (5, text.rindex("moved"))], span(text, "it")
+        mentions = [{"start": verbs[1][0], "end": verbs[1][1], "kind": "event"}]
+        rows.append({"text": text, "clusters": [[verbs[1], it]], "mentions": mentions, "verbs": verbs})
+    return rows
+
+
+def test_a_verb_that_nothing_refers_to_learns_to_be_an_event_by_a_share(recipe, tmp_path):
+    data = write_jsonl(tmp_path / "a.jsonl", toy_events(240))
+    scores = train(tmp_path / "run", *recipe, "task=anaphora", "task.hidden=32", f"data.train={data}")["dev"]
+    assert scores["event_pronouns"] == scores["given_event_pronouns"] == 1
+    model, [row] = polyhead.load(tmp_path / "run", "cpu", "fp32"), toy_events(1, seed=1)
+    codec = model.manifest.codecs["anaphora"]
+    batch = Batch.of(codec.encode([row], model.manifest.tokenizer, gold=False))
+    user, moved, filler = softmax(model.infer({"anaphora": batch})["anaphora"]["kinds"])[:3, KINDS.index("event")]
+    assert codec.verbs
+    assert moved == pytest.approx(VERB_SHARE, abs=0.07)
+    assert max(user, filler) < VERB_BAR
 
 
 def test_a_pair_teaches_only_its_own_anaphor():

@@ -114,6 +114,16 @@ def test_a_format_gives_its_text_chains_and_events(tmp_path, name, content, text
     assert (record["text"], chains(record), events(record)) == (text, expected, [verb])
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [("a.conllu", CONLLU, ["closed", "sad"]), ("a.ssf", SSF_CHAINS, ["आई"]), ("a.conll", CONLL_2012, [])],
+    ids=["conllu", "ssf", "conll2012"],
+)
+def test_a_treebank_names_its_verbs(tmp_path, name, content, expected):
+    record = read(tmp_path, name, content)[0].record
+    assert [record["text"][start:end] for start, end in record.get("verbs", [])] == expected
+
+
 def test_conllu_is_cut_into_documents(tmp_path):
     assert [row.given["id"] for row in read(tmp_path, "a.conllu", CONLLU)] == ["one", "two"]
 

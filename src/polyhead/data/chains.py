@@ -63,6 +63,10 @@ def _fitted_pairs(record: Record) -> list[Record] | None:
     return record["pairs"]
 
 
+def _fitted_verbs(record: Record) -> list[list[int]]:
+    return [list(trimmed(record["text"], *span)) for span in record["verbs"] or []]
+
+
 def distinct(clusters: Iterable[Iterable[Span]]) -> list[list[list[int]]]:
     """In the text's order. A span that stands twice stays in the first cluster, as in the reference scorer."""
     owners: dict[Span, int] = {}
@@ -97,6 +101,13 @@ PAIRS = Field(
     gold=True,
     settle=_fitted_pairs,
 )
+VERBS = Field(
+    "verbs",
+    _each("expected verbs such as [[10, 16]]", _span),
+    required=False,
+    gold=True,
+    settle=_fitted_verbs,
+)
 
 
 @dataclass
@@ -110,14 +121,16 @@ class Mention:
     kind: str = ENTITY
 
 
-def document(text: str, mentions: Iterable[Mention]) -> Record:
+def document(text: str, mentions: Iterable[Mention], verbs: Iterable[Span] = ()) -> Record:
     """The row for a text and its mentions. Those without words, such as dropped subjects, are left out."""
     kept = [mention for mention in mentions if text[mention.start : mention.end].strip()]
     chains: dict[str, list[Span]] = {}
     for mention in kept:
         chains.setdefault(mention.chain, []).append((mention.start, mention.end))
     described = [{"start": m.start, "end": m.end, "head": m.head and list(m.head), "kind": m.kind} for m in kept]
-    return {"text": text, "clusters": distinct(chains.values()), "mentions": described}
+    tagged = [[start, end] for start, end in verbs if text[start:end].strip()]
+    row = {"text": text, "clusters": distinct(chains.values()), "mentions": described}
+    return row | ({VERBS.name: tagged} if tagged else {})
 
 
 def from_gap(row: Mapping[str, Any]) -> Record:

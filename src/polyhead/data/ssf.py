@@ -62,7 +62,7 @@ def _document(words: Sequence[_Word]) -> Record:
     text, spans = join_words([word.form for word in words])
     for word, span in zip(words, spans, strict=True):
         word.span = span
-    return document(text, _chained(words) or _referred(words))
+    return document(text, _chained(words) or _referred(words), (word.span for word in words if word.tag == "VM"))
 
 
 def _mention(chain: str, words: Sequence[_Word], head: _Word | None) -> Mention:

@@ -108,7 +108,9 @@ def _document(numbered: Sequence[tuple[int, TokenList]], layout: str, keep_sourc
             pieces[chain] = len(mentions)
             mentions.append(mention)
     source = {SOURCE: "".join(tokens.serialize() for tokens in sentences)} if keep_source else {}
-    return {"id": sentences[0].metadata.get("newdoc id"), **document(text, mentions), **source}
+    linked = {(word.sentence, word.token["head"]) for word in words if word.token["deprel"] == "cop"}
+    verbs = [(w.start, w.end) for w in words if w.token["upos"] == "VERB" or (w.sentence, w.token["id"]) in linked]
+    return {"id": sentences[0].metadata.get("newdoc id"), **document(text, mentions, verbs), **source}
 
 
 def _mention(chain: str, words: Sequence[Word], described: dict[str, str]) -> Mention | None:

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from polyhead.arrays import Array, Example
-from polyhead.data.chains import CLUSTERS, DOCUMENT, MENTIONS, PAIRS
+from polyhead.data.chains import CLUSTERS, DOCUMENT, MENTIONS, PAIRS, VERBS
 from polyhead.data.fields import Field, Record
 from polyhead.errors import require
 from polyhead.tasks.anaphora import pronouns
@@ -29,13 +29,15 @@ NO_LINK_DOUBT = 0.1
 @dataclass
 class AnaphoraCodec(Codec):
     kind = "anaphora"
-    training_fields: ClassVar[Sequence[Field]] = (DOCUMENT, CLUSTERS, MENTIONS, PAIRS)
+    training_fields: ClassVar[Sequence[Field]] = (DOCUMENT, CLUSTERS, MENTIONS, PAIRS, VERBS)
 
     hidden: int
     antecedents: int
     reach: int
     pronouns: str
     """Those that have a vector of their own in the head, with spaces between them."""
+    verbs: bool = False
+    """Whether most training texts with clusters named their verbs."""
 
     @classmethod
     def fit(cls, settings: AnaphoraSettings, records: Sequence[Record]) -> Self:
@@ -44,7 +46,9 @@ class AnaphoraCodec(Codec):
             "no training row has clusters, and only they teach what a mention is. Name their column with "
             "data.columns.clusters=NAME, or add a corpus that has them with data.extra='[corpus:gum:train]'.",
         )
-        return cls(settings.hidden, settings.antecedents, settings.reach, " ".join(sorted(pronouns.ALL)))
+        named = [bool(record.get(VERBS.name)) for record in records if record.get("clusters")]
+        verbs = 2 * sum(named) > len(named)
+        return cls(settings.hidden, settings.antecedents, settings.reach, " ".join(sorted(pronouns.ALL)), verbs)
 
     @cached_property
     def pronoun_ids(self) -> dict[str, int]:
@@ -89,7 +93,7 @@ class AnaphoraCodec(Codec):
         return zlib.crc32(plain.encode()), zlib.crc32(stem.encode()), shape, self.pronoun_ids.get(plain, 0)
 
     def flow(self, stages: Stages, inputs: Values) -> Values:
-        return flow(stages, inputs, self.reach)
+        return flow(stages, inputs, self.reach, self.antecedents)
 
     def decode(self, examples: Sequence[Example], outputs: Mapping[str, Array]) -> list[Record]:
         pairs = zip(examples, self.chains(examples, outputs), strict=True)

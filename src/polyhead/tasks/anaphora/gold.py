@@ -61,19 +61,25 @@ def _stand_in(words: Words, forms: list[str], span: Span, head: Span | None, tak
 
 
 def targets(record: Record, words: Words) -> dict[str, Array]:
-    """For each word: its `kinds`, the `edges` of its mention, its `chains`, and the `weights` of its link."""
+    """For each word: its `kinds`, the `edges` of its mention, its `chains`, and the `weights` of its link.
+
+    `verbs` marks those that head no mention, and `after_event` the mentions that follow an event in their chain.
+    """
     count = len(words.starts)
     gold = {
         "kinds": np.full(count, UNKNOWN),
         "edges": np.full((count, 2), UNKNOWN),
         "chains": np.full(count, NO_CHAIN),
         "weights": np.zeros(count, np.float32),
+        "verbs": np.zeros(count, bool),
+        "after_event": np.zeros(count, bool),
     }
     if record.get("clusters") is None:
         _mark_pairs(gold, record.get("pairs") or [], words)
         return gold
+    forms = _forms(words)
     gold["kinds"][:] = KINDS.index(None)
-    gold["weights"][:] = [RARE_WEIGHT if form == "it" else 1 for form in _forms(words)]
+    gold["weights"][:] = [RARE_WEIGHT if form == "it" else 1 for form in forms]
     latest: dict[int, str] = {}
     for mention in gold_mentions(record, words):
         before, latest[mention.chain] = latest.get(mention.chain), mention.kind
@@ -82,6 +88,10 @@ def targets(record: Record, words: Words) -> dict[str, Array]:
             first, stop = words.touched(*mention.span)
             gold["kinds"][word], gold["chains"][word] = KINDS.index(mention.kind), mention.chain
             gold["edges"][word] = word - first, stop - 1 - word
+            gold["after_event"][word] = before == EVENT
+    for verb in record.get("verbs") or []:
+        if (word := _stand_in(words, forms, verb, verb, set())) is not None:
+            gold["verbs"][word] = gold["kinds"][word] == KINDS.index(None)
     return gold
 
 

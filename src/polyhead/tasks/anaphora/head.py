@@ -4,12 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from polyhead.tasks.anaphora.codec import SHAPES, AnaphoraCodec
-from polyhead.tasks.anaphora.flow import EARLY, LATE
+from polyhead.tasks.anaphora.flow import EARLY, LATE, SIDE
 from polyhead.tasks.anaphora.gold import KINDS, UNKNOWN
 from polyhead.tasks.anaphora.layers import (
     BUCKETS,
     NEIGHBOURS,
-    SIDE,
     Edges,
     FineScorer,
     Mentions,
@@ -20,9 +19,10 @@ from polyhead.tasks.anaphora.layers import (
 from polyhead.tasks.anaphora.linking import IMPOSSIBLE
 from polyhead.tasks.head import Head, owners
 
-# A clause is marked only if something refers to it, which the clause itself barely shows. So its bar is far lower.
-ENTITY_BAR, EVENT_BAR = 0.03, 0.001
-ROUGH_WEIGHT, EDGE_WEIGHT = 0.3, 0.4
+# A clause is marked only if something refers to it, which the clause itself barely shows. So its bar is far lower,
+# unless the data names its verbs: then each counts as an event by a share, which stands out from the other words.
+ENTITY_BAR, EVENT_BAR, VERB_BAR, VERB_SHARE = 0.03, 0.001, 0.02, 0.15
+ROUGH_WEIGHT, EDGE_WEIGHT, EVENT_WEIGHT = 0.3, 0.4, 2
 
 
 class AnaphoraHead(Head):
@@ -32,7 +32,7 @@ class AnaphoraHead(Head):
 
     def __init__(self, codec: AnaphoraCodec, width: int) -> None:
         super().__init__()
-        size, self.few = codec.hidden, codec.antecedents
+        size, self.event_bar = codec.hidden, VERB_BAR if codec.verbs else EVENT_BAR
         self.norm, self.dropout = nn.LayerNorm(width), nn.Dropout(0.2)
         self.words = nn.Linear(width, 2 * size)
         self.shapes, self.pronouns = table(SHAPES, 2 * size), table(len(codec.pronoun_ids) + 1, 2 * size)
@@ -51,20 +51,20 @@ class AnaphoraHead(Head):
         kinds, texts = self.kinds(words), owners(counts, words.shape[0])
         _, entity, event = kinds.softmax(1).unbind(1)
         opening = torch.arange(words.shape[0], device=words.device) == (counts.cumsum(0) - counts)[texts]
-        keep = (entity > ENTITY_BAR) | (event > EVENT_BAR) | (inputs["pronouns"] > 0) | opening
+        keep = (entity > ENTITY_BAR) | (event > self.event_bar) | (inputs["pronouns"] > 0) | opening
         kept = (keep | (inputs["chains"] >= 0) if self.training else keep).nonzero()[:, 0]  # (candidates,)
         keys = self.edges.keys(words)
         return {"normed": normed, "words": words, "kinds": kinds, "texts": texts, "kept": kept, "keys": keys}
 
     def delimit(self, found: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """Score the edges of one block's mentions."""
-        return {"edges": self.edges(*(found[key] for key in ("heads", "words", "keys", "texts", "sentences")))}
+        return {"edges": self.edges(found)}
 
     def describe(self, found: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """All the candidates, as the fields of `Mentions`."""
         kept, words, edges = found["kept"], found["words"], found["edges"].argmax(2)
         _, entity, event = found["kinds"][kept].softmax(1).unbind(1)
-        clauses = (event > entity.clamp(min=4 * EVENT_BAR)).long().cumsum(0)
+        clauses = (event > entity.clamp(min=4 * self.event_bar)).long().cumsum(0)
         first, last = kept - edges[:, 0], kept + edges[:, 1]
         parts = nn.functional.embedding(torch.stack([kept, first, last], 1), words).flatten(1)
         spans = nn.functional.gelu(self.spans(parts) + 4 * self.widths(bucket(last - first))) + words[kept]
@@ -88,7 +88,8 @@ class AnaphoraHead(Head):
             mine, theirs = sides[f"{LATE}chain"][:, None], sides[f"{EARLY}chain"]
             best = ranking.masked_fill((mine != theirs) | (mine < 0), IMPOSSIBLE).max(1, keepdim=True)
             ranking = ranking.scatter_add(1, best.indices, 1e3 * (best.values > IMPOSSIBLE))
-        best = nn.functional.pad(ranking, (0, self.few), value=IMPOSSIBLE).topk(self.few)
+        few = sides["slots"].shape[0]
+        best = nn.functional.pad(ranking, (0, few), value=IMPOSSIBLE).topk(few)
         filler = best.values <= IMPOSSIBLE
         chosen = best.indices.masked_fill(filler, 0)  # (late, few)
         rough = rough.gather(1, chosen).masked_fill(filler, IMPOSSIBLE)
@@ -101,7 +102,9 @@ class AnaphoraHead(Head):
 
     def loss(self, outputs: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
         kept, entropy = outputs["kept"], nn.functional.cross_entropy
+        nothing, entity, event = outputs["kinds"].unbind(1)
         kinds = entropy(outputs["kinds"], inputs["kinds"], ignore_index=UNKNOWN, reduction="sum")
+        kinds += VERB_SHARE * (nothing - event) @ inputs["verbs"].float()  # moves that share of their label
         wanted = inputs["edges"][kept].clamp(max=SIDE - 1).flatten()
         edges = entropy(outputs["edges"].flatten(0, 1), wanted, ignore_index=UNKNOWN, reduction="sum")
         mine = inputs["chains"][kept, None]
@@ -109,10 +112,18 @@ class AnaphoraHead(Head):
         right = (mine == theirs) & (mine >= 0) & (outputs["scores"] > IMPOSSIBLE)
         right = torch.cat([~right.any(1, keepdim=True), right], 1)  # first comes having no antecedent
 
-        def links(scores: Tensor) -> Tensor:
-            """Any member of the chain is a right antecedent."""
-            scores = nn.functional.pad(scores.masked_fill(theirs == UNKNOWN, IMPOSSIBLE), (1, 0))
-            losses = scores.logsumexp(1) - scores.masked_fill(~right, IMPOSSIBLE).logsumexp(1)
-            return losses @ inputs["weights"][kept]
+        def links(scores: Tensor, left_out: Tensor, alone: float = 0) -> Tensor:
+            """For each candidate. Any member of the chain is a right antecedent."""
+            scores = nn.functional.pad(scores.masked_fill(left_out, IMPOSSIBLE), (1, 0), value=alone)
+            return scores.logsumexp(1) - scores.masked_fill(~right, IMPOSSIBLE).logsumexp(1)
 
-        return kinds + EDGE_WEIGHT * edges + links(outputs["scores"]) + ROUGH_WEIGHT * links(outputs["rough"])
+        anything = links(outputs["scores"], theirs == UNKNOWN) + ROUGH_WEIGHT * links(
+            outputs["rough"], theirs == UNKNOWN
+        )
+        # Entities far outnumber events as antecedents, so the choice among events is also learned on its own.
+        among_events = links(
+            outputs["scores"], (entity >= event)[kept][outputs["antecedents"]] & ~right[:, 1:], IMPOSSIBLE
+        )
+        wants_event = inputs["after_event"][kept] & ~right[:, 0]
+        chosen = anything @ inputs["weights"][kept] + EVENT_WEIGHT * among_events @ wants_event.float()
+        return kinds + EDGE_WEIGHT * edges + chosen

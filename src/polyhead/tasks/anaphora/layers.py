@@ -1,14 +1,14 @@
 """The anaphora head's parts: finding a mention's edges, and scoring it against earlier ones."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from polyhead.tasks.anaphora.flow import SIDE
 from polyhead.tasks.anaphora.linking import IMPOSSIBLE
 
-SIDE = 64
-"""A mention takes in fewer words than this on each side of its head."""
 EDGE_SIZE = 32
 NEIGHBOURS = (0, -1, -2, -3, -4, 1, 2, 3)
 """The words, counted from the head, by which two mentions' wordings are compared."""
@@ -35,16 +35,16 @@ class Edges(nn.Module):
         self.places = nn.Parameter(torch.zeros(2, SIDE))
         self.crossing = nn.Parameter(torch.tensor(-0.5))
 
-    def forward(self, heads: Tensor, vectors: Tensor, keys: Tensor, texts: Tensor, sentences: Tensor) -> Tensor:
-        """For these heads among the words -> (heads, 2, SIDE): the logits of each first word, and of each last."""
-        steps = torch.arange(SIDE, device=heads.device)
-        wanted = heads[:, None, None] + torch.stack([-steps, steps])  # (heads, 2, SIDE)
+    def forward(self, found: Mapping[str, Tensor]) -> Tensor:
+        """For the `heads` among the words -> (heads, 2, steps): the logits of each first word, and of each last."""
+        heads, steps, texts, sentences = (found[key] for key in ("heads", "steps", "texts", "sentences"))
+        wanted = heads[:, None, None] + torch.stack([-steps, steps])  # (heads, 2, steps)
         places = wanted.clamp(0, texts.shape[0] - 1)
         by_side = 2 * places + torch.arange(2, device=heads.device)[:, None]
-        near = keys.view(-1, 2 * EDGE_SIZE).index_select(0, by_side.flatten()).view(-1, 2, SIDE, 2, EDGE_SIZE)
-        own, passing = (near * self.queries(vectors[heads]).view(-1, 2, 1, 2, EDGE_SIZE)).sum(4).unbind(3)
+        near = found["keys"].view(-1, 2, EDGE_SIZE).index_select(0, by_side.flatten()).unflatten(0, by_side.shape)
+        own, passing = (near * self.queries(found["words"][heads]).view(-1, 2, 1, 2, EDGE_SIZE)).sum(4).unbind(3)
         crosses = sentences[places] != sentences[heads, None, None]
-        logits = own + (passing / 2).cumsum(2) + GAIN * (self.places + self.crossing * crosses)
+        logits = own + (passing / 2).cumsum(2) + GAIN * (self.places.index_select(1, steps) + self.crossing * crosses)
         return logits.masked_fill((places != wanted) | (texts[places] != texts[heads, None, None]), IMPOSSIBLE)
 
 
@@ -101,9 +101,12 @@ class FineScorer(nn.Module):
 
     def forward(self, late: Mentions, early: Mentions, chosen: Tensor, cosines: Tensor) -> Tensor:
         """(late, few) antecedents and their cosines -> (late, few)"""
-        mine = late.as_anaphor[:, None]
-        theirs = early.as_antecedent[:, 1:].index_select(0, chosen.flatten()).unflatten(0, chosen.shape)
-        hidden = mine[:, :, 1] + theirs[:, :, 0] + self.products(mine[:, :, 2] * theirs[:, :, 1])
+        _, my_term, my_factor = late.as_anaphor[:, None].unbind(2)  # (late, 1, size) each
+        their_term, their_factor = (
+            part.index_select(0, chosen.flatten()).unflatten(0, chosen.shape)  # (late, few, size)
+            for part in early.as_antecedent.unbind(1)[1:]
+        )
+        hidden = my_term + their_term + self.products(my_factor * their_factor)
         hidden = hidden + self.cues(4 * self._cues(late, early, chosen, cosines))
         return 2 * self.output(hidden.relu()).squeeze(2)
 

@@ -37,8 +37,8 @@ def compare(key: Clusters, response: Clusters) -> Array:
 
 def _best_alignment(rows: Array, columns: Array, likeness: Array) -> float:
     """Each row also gets a column of its own, at no likeness, so that every row can be matched."""
-    if not len(rows):
-        return 0.0
+    if len(set(rows.tolist())) == len(set(columns.tolist())) == len(rows):  # no two pairs compete
+        return float(likeness.sum())
     spare = np.arange(rows.max() + 1)
     places = np.append(rows, spare).astype(np.int32), np.append(columns, columns.max() + 1 + spare).astype(np.int32)
     weights = coo_array((np.append(likeness + 1, np.ones(len(spare))), places)).tocsr()  # a zero would be no edge
