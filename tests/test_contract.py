@@ -81,6 +81,15 @@ def test_a_bundle_predicts_as_its_checkpoint_does_at_any_size(task, run, exporte
         assert_close(ours.predict(rows), torchs.predict(rows))
 
 
+@pytest.mark.parametrize("task", ["anaphora"], indirect=True)
+def test_int8_rounds_a_heads_wide_layers_too_and_keeps_its_score(task, run, tmp_path):
+    dev = write_jsonl(tmp_path / "dev.jsonl", TOY_ROWS[task](60, 1))
+    bundle = export(run[0], tmp_path / "bundle", "precision=int8", f"data.dev={dev}")
+    assert b"MatMulIntegerToFloat" in (bundle / "head.anaphora.score.onnx").read_bytes()
+    rows = TOY_ROWS[task](40, 4)
+    assert sum(row["prediction"]["clusters"] == row["clusters"] for row in polyhead.load(bundle).predict(rows)) > 36
+
+
 def test_predicting_leaves_no_garbage_for_a_long_run_to_pile_up(task, exported):
     model, rows = polyhead.load(exported), [*TOY_ROWS[task](5), with_text(task, "#sogood")]
     model.predict(rows)

@@ -28,8 +28,8 @@ from test_encoders import LENGTHS, PACKED, build, run_stock, tokens_for
 import polyhead
 from polyhead.arrays import Batch, Tokens
 from polyhead.export import quantizing, stock, tracing
-from polyhead.export.bundling import save_encoder
-from polyhead.serving.bundle import Graph, encode, rectangles
+from polyhead.export.bundling import save_graph
+from polyhead.serving.bundle import Graph, encode
 from polyhead.tasks.classification.head import ClassificationHead
 
 
@@ -54,14 +54,14 @@ def test_an_exported_encoder_equals_the_stock_model_and_int8_is_close(family, tm
     expected = run_stock(original.eval(), tokens).detach().numpy()
 
     def opened(model, name):
-        save_encoder(model, tmp_path / name)
+        save_graph(model, tmp_path / name)
         return Graph(tmp_path / name)
 
     traced = tracing.trace_encoder(encoder.eval())
     np.testing.assert_allclose(encode(opened(traced, "exact"), tokens, 64), expected, atol=1e-4)
     assert len(quantizing.linears(traced)) >= 3 * 4
-    watched = opened(quantizing.watched(traced), "watched")
-    cheap = quantizing.quantized(traced, quantizing.observe(watched(call.inputs) for call in rectangles(tokens, 64)))
+    encode(watcher := quantizing.Watcher(opened(quantizing.watched(traced), "watched")), tokens, 64)
+    cheap = quantizing.quantized(traced, watcher.seen)
     assert not any(linear.weight.shape[0] > 8 for linear in quantizing.linears(cheap))
     assert np.linalg.norm(encode(opened(cheap, "int8"), tokens, 64) - expected) < 0.12 * np.linalg.norm(expected)
 

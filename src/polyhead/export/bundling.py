@@ -16,12 +16,15 @@ from polyhead.export import checking, costs, quantizing, tracing
 from polyhead.export.evidence import Evidence, spread
 from polyhead.modeling.runtime import predictor_of
 from polyhead.modeling.weights import load_model
-from polyhead.serving.bundle import ENCODER, Graph, load_bundle, rectangles, stage_file
+from polyhead.serving.bundle import ENCODER, Graph, Runtime, load_bundle, stage_file
 from polyhead.serving.manifest import HELPER, Manifest
 from polyhead.serving.predictor import Predictor, with_help
+from polyhead.serving.sessions import CPU
 from polyhead.training.history import History
 
 CHECKED_CHARACTERS, CALIBRATION_CHARACTERS = 8_000, 50_000
+WIDE_LAYER = 96
+"""A head's narrower layers take too little time to be worth rounding."""
 
 
 class Bundler:
@@ -36,16 +39,13 @@ class Bundler:
         self.source: Predictor = predictor_of(model, manifest, helper)
 
         folder.mkdir(exist_ok=True)
-        self.encoder = tracing.trace_encoder(model.encoder)
-        save_encoder(self.encoder, folder / ENCODER)
-        stages = {}
+        self.graphs, stages = {ENCODER: tracing.trace_encoder(model.encoder)}, {}
         for head, codec in manifest.codecs.items():
             graphs = tracing.trace_head(model, head, self._batch(head, codec.probes(checking.TRACED)))
             stages[head] = list(graphs)
-            for stage, graph in graphs.items():
-                onnx.save(graph, folder / stage_file(head, stage))
+            self.graphs |= {stage_file(head, stage): graph for stage, graph in graphs.items()}
         self.manifest = replace(manifest, bundle={"stages": stages})
-        self.exact = self._open("fp32")
+        self.exact = self._write(self.graphs, "fp32")
         self.checked = 0
         for head in manifest.codecs:
             rows = spread(evidence.get(head, Evidence()).dev, CHECKED_CHARACTERS)
@@ -58,8 +58,7 @@ class Bundler:
         doubt = next(filter(None, map(costs.why_unmeasurable, self.evidence.values())), None)
         if doubt and wanted == BundlePrecision.auto:
             return f"fp32, since the cost of int8 cannot be measured: {doubt}. Give data.dev=FILE, or precision=int8."
-        save_encoder(quantizing.quantized(self.encoder, self._calibrate()), self.folder / ENCODER)
-        cheap = self._open("int8")
+        cheap = self._write(self._in_int8(), "int8")
         measured = [
             costs.measure(self.exact.only(head), cheap.only(head), own.dev, history)
             for head, own in self.evidence.items()
@@ -70,35 +69,42 @@ class Bundler:
             return f"int8, as asked. {figures}"
         if all(cost.small for cost in measured):
             return f"int8. {figures}"
-        save_encoder(self.encoder, self.folder / ENCODER)
-        self._open("fp32")
+        self._write(self.graphs, "fp32")
         return f"fp32, since int8 costs {costs.MAX_COST} or more. {figures}"
 
-    def _calibrate(self) -> dict[str, quantizing.Seen]:
-        batches = []
+    def _in_int8(self) -> dict[str, onnx.ModelProto]:
+        """The scales come from predicting a sample of the texts."""
+        narrowest = {file: 1 if file == ENCODER else WIDE_LAYER for file in self.graphs}
+        samples = {}
         for head, own in self.evidence.items():
             require(own.train or own.dev, f"int8 needs texts to set its scales, and {own.lack}. Give data.dev=FILE.")
             probes = self.manifest.codecs[head].probes([checking.story(self.manifest.tokenizer.window)])
-            batches.append(self._batch(head, [*spread(own.train or own.dev, CALIBRATION_CHARACTERS), *probes]))
+            samples[head] = [*spread(own.train or own.dev, CALIBRATION_CHARACTERS), *probes]
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            save_encoder(quantizing.watched(self.encoder), Path(scratch, ENCODER))
-            graph = Graph(Path(scratch, ENCODER))
-            return quantizing.observe(graph(call.inputs) for batch in batches for call in rectangles(batch.tokens, 512))
+            for file, graph in self.graphs.items():
+                save_graph(quantizing.watched(graph, narrowest[file]), Path(scratch, file))
+            watchers = {file: quantizing.Watcher(Graph(Path(scratch, file))) for file in self.graphs}
+            predictor = Runtime(self.manifest, watchers, CPU).predictor(self.exact.helper)
+            for head, records in samples.items():
+                predictor.only(head).predictions(records)
+        return {file: quantizing.quantized(self.graphs[file], w.seen, narrowest[file]) for file, w in watchers.items()}
 
     def _batch(self, head: str, records: list[Record]) -> Batch:
         codec, tokenizer = self.source.manifest.codecs[head], self.source.manifest.tokenizer
         examples = codec.encode(with_help(self.source.helper if codec.has_helper else None, records), tokenizer, False)
         return Batch.of([example for example in examples if example.windows])
 
-    def _open(self, precision: str) -> Predictor:
-        """Name the precision in the folder's manifest, and load what is on disk as a user would."""
+    def _write(self, graphs: Mapping[str, onnx.ModelProto], precision: str) -> Predictor:
+        """Save the bundle, and load what is on disk as a user would."""
+        for file, graph in graphs.items():
+            save_graph(graph, self.folder / file)
         self.manifest.bundle["precision"] = precision
         self.manifest.save(self.folder)
         return load_bundle(self.folder, Manifest.load(self.folder), Device.cpu, Precision.auto)
 
 
-def save_encoder(model: onnx.ModelProto, path: Path) -> None:
-    """The weights go beside the graph: protobuf holds only 2 GB, and ONNX Runtime maps such a file into memory."""
+def save_graph(model: onnx.ModelProto, path: Path) -> None:
+    """An encoder's weights go beside it: protobuf holds only 2 GB, and ONNX Runtime maps such a file into memory."""
     data = path.with_name(f"{path.name}.data")
     data.unlink(missing_ok=True)  # an open session keeps the old file
-    onnx_ir.save(onnx_ir.from_proto(model), path, external_data=data.name)
+    onnx_ir.save(onnx_ir.from_proto(model), path, external_data=data.name if path.name == ENCODER else None)

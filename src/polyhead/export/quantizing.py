@@ -1,9 +1,10 @@
-"""Rewriting the encoder's linear layers to compute in int8.
+"""Rewriting a graph's linear layers to compute in int8.
 
 Scales are fixed here, from a sample of texts. Scales taken from each call would let texts change each other's results.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
+from threading import Lock
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from polyhead.arrays import Array
+from polyhead.tasks.stages import Values
 
 WEIGHT_LEVELS = 63
 """Without VNNI, a CPU adds two products in 16 bits. 2 * 255 * 63 fits, so every CPU gives the same sums."""
@@ -20,6 +22,7 @@ EXACT_GAIN = 1.5
 """By what factor exact channels must cut the expected squared error, to be worth their time."""
 HEADROOM = 1.15
 """For inputs beyond those of the sample."""
+WATCHED = "watched."
 
 
 class Linear(NamedTuple):
@@ -72,7 +75,7 @@ class Plan:
         return min(plans, key=lambda plan: plan.error * (EXACT_GAIN if len(plan.exact) else 1))
 
 
-def linears(model: onnx.ModelProto) -> list[Linear]:
+def linears(model: onnx.ModelProto, narrowest: int = 1) -> list[Linear]:
     constants = {tensor.name: tensor for tensor in model.graph.initializer}
     found = []
     for node in model.graph.node:
@@ -81,32 +84,39 @@ def linears(model: onnx.ModelProto) -> list[Linear]:
         if node.op_type in ("Gemm", "MatMul") and plain and constants.keys() >= set(node.input[1:]):
             weight, *bias = (numpy_helper.to_array(constants[name]) for name in node.input[1:])
             weight = weight.T if options.get("transB") else weight
-            if weight.ndim == 2:
+            if weight.ndim == 2 and min(weight.shape) >= narrowest:
                 found.append(Linear(node, weight, bias[0] if bias else np.zeros(weight.shape[1], np.float32)))
     return found
 
 
-def watched(model: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy that also gives each linear layer's input."""
+def watched(model: onnx.ModelProto, narrowest: int = 1) -> onnx.ModelProto:
+    """A copy that also gives the input of each linear layer that is wide enough."""
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
-    names = dict.fromkeys(linear.node.input[0] for linear in linears(model))
-    copy.graph.output.extend(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in names)
+    for name in dict.fromkeys(linear.node.input[0] for linear in linears(model, narrowest)):
+        copy.graph.node.append(helper.make_node("Identity", [name], [WATCHED + name]))
+        copy.graph.output.append(helper.make_tensor_value_info(WATCHED + name, onnx.TensorProto.FLOAT, None))
     return copy
 
 
-def observe(calls: Iterable[Mapping[str, Array]]) -> dict[str, Seen]:
-    """From the outputs of the `watched` model."""
-    seen: dict[str, Seen] = {}
-    for outputs in calls:
-        for name, values in outputs.items():
-            seen[name] = seen[name].merged(Seen.of(values)) if name in seen else Seen.of(values)
-    return seen
+class Watcher:
+    """Stands in for a graph. It runs the `watched` copy, and keeps what that has `seen`."""
+
+    def __init__(self, graph: Callable[[Values], Values]) -> None:
+        self.graph, self.seen, self.lock = graph, dict[str, Seen](), Lock()
+
+    def __call__(self, values: Values) -> Values:
+        outputs = dict(self.graph(values))
+        for key in [key for key in outputs if key.startswith(WATCHED)]:
+            name, seen = key.removeprefix(WATCHED), Seen.of(outputs.pop(key))
+            with self.lock:
+                self.seen[name] = self.seen[name].merged(seen) if name in self.seen else seen
+        return outputs
 
 
-def quantized(model: onnx.ModelProto, seen: Mapping[str, Seen]) -> onnx.ModelProto:
+def quantized(model: onnx.ModelProto, seen: Mapping[str, Seen], narrowest: int = 1) -> onnx.ModelProto:
     old, replacements, constants = model.graph, {}, dict[str, Array]()
-    for linear in linears(model):
+    for linear in linears(model, narrowest):
         replacements[linear.node.output[0]], own = _in_int8(
             linear, Plan.best(linear.weight, seen[linear.node.input[0]])
         )

@@ -71,23 +71,26 @@ class Graph:
 
 
 class Runtime:
-    """The heads are small, and always run on the CPU."""
+    def __init__(self, manifest: Manifest, graphs: Mapping[str, Callable[[Values], Values]], provider: str) -> None:
+        """The `graphs` are by their files' names."""
+        self.manifest, self.graphs, self.provider = manifest, graphs, provider
 
-    def __init__(self, folder: Path, manifest: Manifest, provider: str) -> None:
-        self.codecs, self.call_tokens = manifest.codecs, CALL_TOKENS[provider]
-        self.encoder = Graph(folder / ENCODER, provider)
-        stages = manifest.bundle["stages"]
-        self.heads = {head: {s: Graph(folder / stage_file(head, s)) for s in stages[head]} for head in self.codecs}
+    def predictor(self, helper: Predictor | None) -> Predictor:
+        return Predictor(
+            self.manifest, self.infer, BATCH_TOKENS[self.provider], helper, partial(side_by_side, "batches")
+        )
 
     def infer(self, batches: Mapping[str, Batch]) -> dict[str, Values]:
-        vectors, outputs = encode(self.encoder, next(iter(batches.values())).tokens, self.call_tokens), {}
+        tokens, outputs = next(iter(batches.values())).tokens, {}
+        vectors = encode(self.graphs[ENCODER], tokens, CALL_TOKENS[self.provider])
         for head, batch in batches.items():
             stages = Stages(partial(self._run, head), np.concatenate, map=partial(side_by_side, "graphs"))
-            outputs[head] = self.codecs[head].flow(stages, batch.inputs | {"vectors": vectors[batch.inputs["reads"]]})
+            inputs = batch.inputs | {"vectors": vectors[batch.inputs["reads"]]}
+            outputs[head] = self.manifest.codecs[head].flow(stages, inputs)
         return outputs
 
     def _run(self, head: str, stage: str, values: Values) -> Values:
-        return self.heads[head][stage](values)
+        return self.graphs[stage_file(head, stage)](values)
 
 
 def load_bundle(folder: Path, manifest: Manifest, device: Device, precision: Precision) -> Predictor:
@@ -102,7 +105,9 @@ def load_bundle(folder: Path, manifest: Manifest, device: Device, precision: Pre
     if manifest.has_helper:
         helper = load_bundle(folder / HELPER, Manifest.load(folder / HELPER), device, Precision.auto)
     provider = CUDA if device != Device.cpu and own != "int8" and has_cuda() else CPU
-    runtime = Runtime(folder, manifest, provider)
-    used = runtime.encoder.session.get_providers()[0]  # ONNX Runtime falls back to the CPU
+    encoder = Graph(folder / ENCODER, provider)
+    used = encoder.session.get_providers()[0]  # ONNX Runtime falls back to the CPU
     require(device != Device.cuda or used == CUDA, "device=cuda, but ONNX Runtime cannot use a GPU. Use device=cpu.")
-    return Predictor(manifest, runtime.infer, BATCH_TOKENS[used], helper, partial(side_by_side, "batches"))
+    files = [stage_file(head, stage) for head in manifest.codecs for stage in manifest.bundle["stages"][head]]
+    heads = {file: Graph(folder / file) for file in files}  # they are small, and always run on the CPU
+    return Runtime(manifest, {ENCODER: encoder, **heads}, used).predictor(helper)
