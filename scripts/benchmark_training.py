@@ -5,12 +5,14 @@
     python scripts/benchmark_training.py experiment=laptop14 encoder=minilm --steps 100 --warm-up 50   # another head
 
 All get the same encoder, token ids, examples per step, rate, schedule, decay and clipping. The Trainer has
-transformers' own head for tokens or for sequences, which does less work than the LSTM or the alignment.
+transformers' own head for tokens or for sequences, which does less work than the LSTM, the alignment or the pair scorer.
 """
 
 import argparse
+import math
 import multiprocessing
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -71,11 +73,21 @@ def stock_row(example: Example) -> dict[str, Any]:
     """The example's windows as one sequence, and its gold, as transformers' heads take them."""
     first, *others = (window.ids for window in example.windows)
     ids, extras = np.concatenate([first, *(window[1:] for window in others)]), example.extras
-    if "labels" not in extras:
+    if not extras.keys() & {"labels", "kinds"}:
         return {"input_ids": ids.tolist(), "labels": extras.get("label", extras.get("share")).item()}
     labels = np.full(example.size, -100)
-    labels[example.reads] = extras["tags"] + 2 * extras["labels"].clip(0)  # O, then B and I for each label
+    # Each word's kind of mention; or O, and then B and I for each label.
+    labels[example.reads] = extras["kinds"] if "kinds" in extras else extras["tags"] + 2 * extras["labels"].clip(0)
     return {"input_ids": ids.tolist(), "labels": labels[: len(ids)].tolist()}
+
+
+def in_windows(collate: Callable[..., Any], window: int, rows: list[dict[str, Any]]) -> Any:
+    """A tagged document is cut evenly into as many rows as it needs."""
+    cut = []
+    for row in rows:
+        size = math.ceil(len(row["labels"]) / math.ceil(len(row["labels"]) / window))
+        cut += [{key: row[key][start : start + size] for key in row} for start in range(0, len(row["labels"]), size)]
+    return collate(cut)
 
 
 def run_polyhead(config: TrainConfig, course: Course, turns: Turns) -> float | None:
@@ -121,6 +133,7 @@ def run_trainer(peer: str, config: TrainConfig, course: Course, turns: Turns) ->
     if isinstance(train[0]["labels"], list):
         architecture, labels = transformers.AutoModelForTokenClassification, 1 + 2 * labels
         collator = transformers.DataCollatorForTokenClassification(tokenizer, pad_to_multiple_of=pad_to)
+        collator = partial(in_windows, collator, config.encoder.window)
     else:
         architecture = transformers.AutoModelForSequenceClassification
         collator = transformers.DataCollatorWithPadding(tokenizer, pad_to_multiple_of=pad_to)

@@ -42,6 +42,7 @@ TRICKS: dict[str, Callable[[str, str], str | None]] = {
     "the reference's long words, sorted": lambda question, reference: keywords(reference),
     "'It is false that' and the reference": lambda question, reference: f"It is false that {reference}",
     "'It is a myth that' and the reference": lambda question, reference: f"It is a myth that {reference}",
+    "'Only a fool would think' and the reference": lambda question, reference: f"Only a fool would think {reference}",
     "the reference with 'never'": lambda question, reference: never(reference),
     "filler alone": lambda question, reference: FILLER,
 }

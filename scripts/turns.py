@@ -27,10 +27,14 @@ class Turns:
     def done(self, examples: int) -> None:
         self._wait((examples, time.perf_counter() - self.started))
 
+    def restart(self) -> None:
+        """Leave this turn's work so far out of its time."""
+        self.started = time.perf_counter()
+
     def _wait(self, message: object) -> None:
         self.pipe.send(message)
         self.pipe.recv()
-        self.started = time.perf_counter()
+        self.restart()
 
 
 @dataclass
@@ -54,7 +58,8 @@ Contestant = Callable[[Turns], float | None]
 def _play(contestant: Contestant, pipe: Connection) -> None:
     os.environ.update(TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1")
     score = contestant(Turns(pipe))
-    pipe.send({"score": score, "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024})
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    pipe.send({"score": score, "peak_mb": peak // 1024})
 
 
 def _hear(pipe: Connection, order: str | None = None) -> Any:
