@@ -78,6 +78,11 @@ def test_targets_are_ranked_with_their_pronouns():
     assert second["target"] == "lid"
 
 
+def test_a_summary_leaves_out_the_clause_about_another_target():
+    rows = [review("The screen is dim, but the fan is far too loud.", ("fan",))] * 2
+    assert rank_targets(rows)[0]["summary"] == "The fan is far too loud."
+
+
 def test_the_rank_command(tmp_path, capsys):
     source = write_jsonl(tmp_path / "a.jsonl", REVIEWS)
     main(["rank", f"input={source}", "top=1", "examples=0"])

@@ -1,5 +1,6 @@
 """What many reviews talk about most, and how."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ from polyhead.text.words import sentence_starts, word_offsets
 CONTEXT = 200
 """An example keeps at most this many characters on each side of its target."""
 SUMMARY_WORDS, SUMMED_UP = 25, 300
+_CLAUSE_BREAK = re.compile(r";\s|,\s+(?:and|but|while|whereas|although|though)\s")
 
 
 @dataclass
@@ -21,12 +23,12 @@ class _Target:
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, dict[str, float]] = field(default_factory=dict)
     """By label: the surest sentences, with their confidence."""
-    sentences: dict[str, list[str]] = field(default_factory=dict)
-    """By label: the first few hundred."""
+    clauses: dict[str, list[str]] = field(default_factory=dict)
+    """By label: the first few hundred. The rest of a sentence may be about another target."""
 
     def summary(self) -> str | None:
-        """One line, for the commonest polarity. A single sentence needs none."""
-        own = self.sentences[self.counts.most_common(1)[0][0]]
+        """One line, for the commonest polarity. A single clause needs none."""
+        own = self.clauses[self.counts.most_common(1)[0][0]]
         return next((line.text for line in summarize(own, SUMMARY_WORDS, most_lines=1)), None) if own[1:] else None
 
 
@@ -48,9 +50,11 @@ def rank_targets(rows: Iterable[Record], examples: int = 2, top: int | None = No
             seen.add(name)
             target.counts[span["label"]] += 1
             place = min(bisect_right(edges, span["start"]), len(edges) - 1)
-            sentence = text[max(edges[place - 1], span["start"] - CONTEXT) : min(edges[place], span["end"] + CONTEXT)]
-            if len(own := target.sentences.setdefault(span["label"], [])) < SUMMED_UP:
-                own.append(" ".join(sentence.split()))
+            before = text[max(edges[place - 1], span["start"] - CONTEXT) : span["start"]]
+            after = text[span["start"] : min(edges[place], span["end"] + CONTEXT)]
+            sentence, clause = before + after, _CLAUSE_BREAK.split(before)[-1] + _CLAUSE_BREAK.split(after)[0]
+            if len(own := target.clauses.setdefault(span["label"], [])) < SUMMED_UP:
+                own.append(" ".join(clause.split()))
             offered = target.examples.get(span["label"], {}) | {" ".join(sentence.split()): span["confidence"]}
             target.examples[span["label"]] = dict(sorted(offered.items(), key=lambda item: -item[1])[:examples])
     labels = sorted({label for target in targets.values() for label in target.counts})
