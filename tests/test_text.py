@@ -68,6 +68,7 @@ def test_a_typed_special_token_is_text():
         (".@ana_k loved it!!", ".@user loved it!!"),
         ("write to a@b.example", "write to a@b.example"),
         ("see https://example.com/a?b=1#top, ok", "see http, ok"),
+        ("we're #️⃣1️⃣ café👍🏽", "we're keycap # keycap 1 café thumbs up"),
         ("flight moved again 😡", "flight moved again enraged face"),
         ("flight moved again🎉👍🏽", "flight moved again party popper thumbs up"),
         ("#worstdayever", "worst day ever"),

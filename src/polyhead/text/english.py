@@ -10,7 +10,7 @@ _FUNCTION_WORDS = """
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 NEGATORS = frozenset(["not", "'t", "cannot", "no", "never", "neither", "nor", "none", "nothing", "without"])
-DENIERS = frozenset(["false", "untrue", "wrong", "incorrect"])
+DENIERS = frozenset(["false", "untrue", "wrong", "incorrect", "myth", "lie", "misconception", "fallacy"])
 """With "that", they negate the rest of a sentence."""
 CLAUSE_ENDS = frozenset([*".,;:!?()", "but", "because", "while", "whereas", "so", "however", "although", "and"])
 AUXILIARY = re.compile(r"\b(is|are|was|were|does|do|did|can|could|will|would|should|must)\b", re.IGNORECASE)

@@ -24,6 +24,7 @@ _SPECIAL = re.compile(
 _CAMEL = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)")
 _RUN = re.compile(r"(\D)\1{2,}", re.IGNORECASE)
 _SKIN_TONE = re.compile("[\U0001f3fb-\U0001f3ff]")
+_BEYOND_ASCII = re.compile(r"[#*0-9]?[^\x00-\x7f]+")  # a keycap starts with its sign
 LONGEST_WORD = 20
 LONGEST_HASHTAG = 60
 
@@ -38,7 +39,7 @@ class TweetCleaner:
     def __call__(self, text: str) -> str:
         text = _SPECIAL.sub(self._rewrite, _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
         if not text.isascii():
-            text = emoji.replace_emoji(_SKIN_TONE.sub("", text), lambda _, about: _emoji_name(about["en"]))
+            text = _BEYOND_ASCII.sub(lambda run: _name_emoji(run[0]), _SKIN_TONE.sub("", text))
         return " ".join(text.split())
 
     def _rewrite(self, match: re.Match[str]) -> str:
@@ -87,5 +88,5 @@ class TweetCleaner:
         return " ".join(words) if cost < math.inf and len(text) >= 3 * len(words) - 1 else text
 
 
-def _emoji_name(code: str) -> str:
-    return f" {code.strip(':').replace('_', ' ')} "
+def _name_emoji(text: str) -> str:
+    return emoji.replace_emoji(text, lambda _, about: f" {about['en'].strip(':').replace('_', ' ')} ")

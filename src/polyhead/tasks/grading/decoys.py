@@ -6,7 +6,7 @@ from random import Random
 
 from polyhead.data.fields import Record
 from polyhead.tasks.grading.cues import SMALLEST_BAG
-from polyhead.text.english import AUXILIARY, NEGATION, is_content
+from polyhead.text.english import AUXILIARY, NEGATION, is_content, stem
 
 FEWEST_OF_A_KIND = 24
 NON_ANSWERS = (
@@ -76,7 +76,7 @@ class Decoys:
         """An answer to another question that shares no content word with this one's references."""
 
         def content(text: str) -> set[str]:
-            return {word[:5] for word in re.findall(r"\w+", text.lower()) if is_content(word)}
+            return {stem(word) for word in re.findall(r"\w+", text) if is_content(word)}
 
         own = content(" ".join([*record["reference"], record.get("question") or ""]))
         others = (other for other in self.rng.choices(self.real, k=20) if other["reference"] != record["reference"])
