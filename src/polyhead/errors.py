@@ -32,7 +32,7 @@ def require(condition: object, message: str) -> None:
 
 def require_training(what: str) -> None:
     """A service host has neither torch nor transformers."""
-    complete = all(map(importlib.util.find_spec, ("torch", "transformers", "accelerate", "datasets", "onnxscript")))
+    complete = all(map(importlib.util.find_spec, ("torch", "transformers", "accelerate", "onnxscript")))
     require(complete, f"{what} needs the training libraries. In Polyhead's folder, run: pip install '.[train]'")
 
 

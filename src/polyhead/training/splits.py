@@ -92,7 +92,7 @@ class Splits:
     def _unseen(self, records: Spool[Record]) -> Spool[Record]:
         """Without copies of the rows that the model will be scored on."""
         scored = [self._hashes(part) for name, part in self.parts.items() if name.startswith(("dev", "test"))]
-        return records.select(~np.isin(self._hashes(records), np.concatenate([np.empty(0, np.int64), *scored])))
+        return records.select(~np.isin(self._hashes(records), np.concatenate([np.empty(0, np.uint64), *scored])))
 
     def learn_from(self, teacher: Predictor | None) -> None:
         """A `teacher` predicts the training rows and the unlabelled ones. Without it, those bring their predictions."""
