@@ -73,8 +73,8 @@ litbank:
     Maverick: {conll_exact_singletons: 78.3}
 gap:
   protocol: |
-    **GAP.** The test set, from the snippets alone and without being shown the candidates. It starts from `gum` too.
-  experiments: [gap]
+    **GAP.** The test set, from the snippets alone and without being shown the candidates. They start from `gum` and `gum_best`.
+  experiments: [gap, gap_best]
   metrics: {pairs_f1: F1}
   quoted:
     Maverick: {pairs_f1: 91.2}

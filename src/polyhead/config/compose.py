@@ -34,7 +34,7 @@ def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | N
     """`config_dir` holds the user's own `task/`, `encoder/` and `experiment/` files."""
     store, verb = ConfigStore.instance(), schema.__name__.removesuffix("Config").lower()
     store.store(f"{verb}_schema", schema)
-    for kind in tasks.KINDS:
+    for kind in tasks.KINDS if schema is TrainConfig else ():
         store.store(kind, tasks.settings_class(kind), group="kind", package="task")
     arguments = [_literal(override) for override in overrides]
     # Hydra would take any verb's task= for a choice from conf/task.

@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from polyhead.data.corpora import CORPORA
 from polyhead.data.fields import Columns, Record
 from polyhead.data.grids import Numbered
 from polyhead.data.spool import Spool
@@ -77,10 +76,7 @@ def _rows(source: str, columns: Columns, sheet: str | None) -> Numbered:
             cast(io.TextIOWrapper, sys.stdin).reconfigure(encoding="utf-8-sig", errors="strict")
             return read_stream(sys.stdin, columns)
         case ["corpus", name, split]:
-            require(name in CORPORA, f"there is no such corpus. {suggest(name, CORPORA)}")
-            corpus = CORPORA[name]
-            require(split in corpus.splits, f"there is no such split. {suggest(split, corpus.splits)}")
-            return corpus.rows(split)
+            return _read_corpus(name, split)
         case ["hub", name, split]:
             return _read_hub(name, None, split)
         case ["hub", name, subset, split]:
@@ -93,6 +89,15 @@ def _rows(source: str, columns: Columns, sheet: str | None) -> Numbered:
             raise PolyheadError(f"write it as {scheme}:NAME:SPLIT.")
         case _:
             return read_table(Path(source).expanduser(), columns, sheet)
+
+
+def _read_corpus(name: str, split: str) -> Numbered:
+    from polyhead.data.corpora import CORPORA  # slow to load
+
+    require(name in CORPORA, f"there is no such corpus. {suggest(name, CORPORA)}")
+    corpus = CORPORA[name]
+    require(split in corpus.splits, f"there is no such split. {suggest(split, corpus.splits)}")
+    return corpus.rows(split)
 
 
 def _read_hub(name: str, subset: str | None, split: str) -> Numbered:
