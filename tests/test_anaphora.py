@@ -102,14 +102,14 @@ def test_a_verb_that_nothing_refers_to_learns_to_be_an_event_by_a_share(recipe, 
     assert max(user, filler) < VERB_BAR
 
 
-def test_a_pair_teaches_only_its_own_anaphor():
+def test_a_pair_teaches_its_anaphor_and_that_its_candidates_differ():
     text = "Ana met Eva , and Eva thanked her . She left"
     pairs = [
         {"anaphor": span(text, "She"), "antecedent": span(text, name), "same": name == "Eva"} for name in ("Ana", "Eva")
     ]
     gold = targets({"pairs": pairs}, bare_words(text))
-    assert np.flatnonzero(gold["chains"] >= 0).tolist() == [2, 5, 9]
-    assert (gold["chains"][0], gold["chains"][7], np.flatnonzero(gold["weights"]).tolist()) == (NO_CHAIN, UNKNOWN, [9])
+    assert gold["chains"][[0, 2, 5, 9, 1, 7]].tolist() == [0, 2, 2, 2, NO_CHAIN, UNKNOWN]
+    assert np.flatnonzero(gold["weights"]).tolist() == [0, 2, 5, 9]
     assert set(gold["kinds"]) == {UNKNOWN}
 
 

@@ -14,6 +14,8 @@ KINDS = (None, ENTITY, EVENT)
 NO_CHAIN, UNKNOWN = -1, -2
 RARE_WEIGHT = 3
 """For the cases that data has few of: links to events, and an "it" that is no mention."""
+NAME_WEIGHT = 0.5
+"""For the links of a pair's candidates, which are only guessed from their spelling."""
 _AFTER_HEAD = frozenset("of in on at to for from with by about who whom whose which that where , ( ; :".split())  # noqa: SIM905
 _CONJUNCTIONS = frozenset(("and", "or", "&", "और", "व", "तथा", "एवं", "या"))
 
@@ -96,20 +98,22 @@ def targets(record: Record, words: Words) -> dict[str, Array]:
 
 
 def _mark_pairs(gold: dict[str, Array], pairs: list[Record], words: Words) -> None:
-    """Only the pairs' anaphors are asked about. Any repeat of the antecedent's head is as right as it is.
+    """Each candidate's head and its repeats make a chain, which the anaphor joins if they are the same.
 
+    The candidates' own links are learned too. Otherwise nothing teaches having no antecedent, and all names merge.
     Nothing is known of other third-person pronouns, so they are neither right nor wrong as antecedents.
     """
     forms = _forms(words)
-    spelled, chains = np.array(forms, object), gold["chains"]
+    spelled, chains, weights = np.array(forms, object), gold["chains"], gold["weights"]
     chains[np.array([form in pronouns.THIRD_PERSON for form in forms], bool)] = UNKNOWN
     for pair in sorted(pairs, key=lambda pair: not pair["same"]):
         anaphor, antecedent = (_stand_in(words, forms, pair[role], None, set()) for role in ("anaphor", "antecedent"))
         if anaphor is None or antecedent is None:
             continue
-        if not pair["same"]:
+        repeats = np.flatnonzero(spelled == forms[antecedent])
+        if not pair["same"] and chains[antecedent] == chains[anaphor] >= 0:  # the right candidate's namesake
             chains[antecedent] = NO_CHAIN
             continue
-        repeats = np.flatnonzero(spelled == forms[antecedent])
-        chains[repeats] = chains[anaphor] = repeats[0]
-        gold["weights"][max(anaphor, repeats[0])] = 1
+        chains[repeats], weights[repeats] = repeats[0], NAME_WEIGHT
+        if pair["same"]:
+            chains[anaphor], weights[anaphor] = repeats[0], 1
