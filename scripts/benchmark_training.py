@@ -5,7 +5,7 @@
     python scripts/benchmark_training.py experiment=laptop14 encoder=minilm --steps 100 --warm-up 50   # another head
 
 All get the same encoder, token ids, examples per step, rate, schedule, decay and clipping. The Trainer has
-transformers' own head for tokens or for sequences, which does less work than the LSTM, the alignment or the pair scorer.
+transformers' own head for tokens or sequences, which does less work than the LSTM, the alignment or the pair scorer.
 """
 
 import argparse

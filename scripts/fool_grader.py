@@ -3,7 +3,7 @@
     python scripts/fool_grader.py checkpoints/mohler corpus:mohler:all
 
 Each question of the source gets each trick. No decoy has these phrases or this filler, or orders keywords by this rule;
-only 'not answered' and the pasted question are as in training. The cues know "false", "myth" and "never", but not "fool".
+only 'not answered' and the pasted question are as in training. The cues know "false", "myth" and "never", not "fool".
 """
 
 import argparse

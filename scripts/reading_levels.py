@@ -1,6 +1,6 @@
 """Whether a complexity model's scores follow OneStopEnglish's three levels, which it was not trained on.
 
-    python scripts/reading_levels.py checkpoints/cefr
+python scripts/reading_levels.py checkpoints/cefr
 """
 
 import argparse

@@ -55,12 +55,24 @@ def test_the_best_of_several_references_counts(model):
 
 def test_an_essay_is_read_to_its_end(recipe, tmp_path):
     filler = "it was the day " * 20  # two windows and more
-    rows = [{"essay": filler + word, "score": score} for word, score in [("good", 6), ("bad", 1)] * 40]
+    rows = [{"essay": filler + f"{word} " * 6, "score": score} for word, score in [("good", 6), ("bad", 1)] * 40]
     data = write_csv(tmp_path / "a.csv", rows)
     metrics = train(
         tmp_path / "run", *recipe, "task=grading", f"data.train={data}", f"data.dev={data}", "trainer.epochs=20"
     )
-    assert metrics["dev"]["rmse"] < 1.8  # 2.5 without the last word
+    assert metrics["dev"]["rmse"] < 1.8  # 2.5 without the last words
+
+
+def test_an_error_counts_more_where_a_prompts_scores_lie_close_together():
+    by_prompt = {"narrow": [4, 6], "middling": [3, 7], "wide": [1, 9]}
+    essays = [
+        {"question": question, "answer": "so", "score": score, "min_score": 0, "max_score": 10}
+        for question, scores in by_prompt.items()
+        for score in scores * 15
+    ]
+    emphases = GradingCodec.fit(GradingSettings(), essays).emphases
+    assert list(emphases.values()) == pytest.approx([2**1.5, 1, 0.5**1.5], abs=1e-3)
+    assert not GradingCodec.fit(GradingSettings(), [essay | {"reference": ["so"]} for essay in essays]).emphases
 
 
 def test_numbered_columns_are_further_references(tmp_path):

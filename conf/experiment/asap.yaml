@@ -6,6 +6,9 @@ defaults:
 
 out: checkpoints/asap
 
+encoder:
+  window: 128
+
 data:
   train: corpus:asap:train
   dev: corpus:asap:dev
@@ -15,6 +18,7 @@ task:
   metric: mean_qwk
 
 trainer:
-  epochs: 1
+  epochs: 2
   batch_size: 8
   lr: 1.5e-4
+  head_lr: 3e-3

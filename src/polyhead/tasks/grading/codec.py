@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, cycle
 from random import Random
 from typing import NamedTuple, Self
@@ -14,7 +14,7 @@ from polyhead.tasks.grading import coverage
 from polyhead.tasks.grading.cues import Cues, Wording
 from polyhead.tasks.grading.decoys import Decoys
 from polyhead.tasks.grading.fields import ANSWER, MAX_SCORE, MIN_SCORE, QUESTION, REFERENCE, SCORE
-from polyhead.tasks.grading.scales import Scales, fit_scales, scale_of
+from polyhead.tasks.grading.scales import Scales, fit_emphases, fit_scales, key_of, scale_of
 from polyhead.tasks.grading.settings import GradingSettings
 from polyhead.tasks.scales import Scale, tally_scores
 from polyhead.text.english import is_content, stem
@@ -60,12 +60,15 @@ class GradingCodec(Codec):
     references: str
     """Whether training had them `always`, `sometimes` or `never`."""
     decoys: float
+    emphases: dict[str, float] = field(default_factory=dict)
+    """For essays: by question, how much an error counts in training."""
 
     @classmethod
     def fit(cls, settings: GradingSettings, records: Sequence[Record]) -> Self:
         have = [bool(record.get("reference")) for record in records if record["answer"]]
         references = "never" if not any(have) else "always" if all(have) else "sometimes"
-        return cls(fit_scales(records), references, settings.decoys)
+        scales = fit_scales(records)
+        return cls(scales, references, settings.decoys, fit_emphases(records, scales) if references == "never" else {})
 
     def tally(self, records: Sequence[Record]) -> str:
         return f"{len({record.get('question') for record in records}):,} questions, {tally_scores(records)}"
@@ -107,7 +110,8 @@ class GradingCodec(Codec):
         by_record = self.texts(records, tokenizer)
         texts = list({*questions, *chain.from_iterable(by_record)})
         words = dict(zip(texts, split_words(texts, tokenizer), strict=True))
-        wordings = {text: Wording.of(words[text]) for text in texts}
+        compared = {*questions, *chain.from_iterable(given for given in by_record if len(given) > 1)}
+        wordings = {text: Wording.of(words[text]) for text in compared}
         examples = []
         for record, question, given in zip(records, questions, by_record, strict=True):
             answer, *references = (Marked.of(words[text], wordings[question]) for text in given)
@@ -118,6 +122,7 @@ class GradingCodec(Codec):
             if gold:
                 share = record["share"] if "share" in record else self._share(record)
                 example.extras |= {"share": np.array([share or 0], np.float32), "decoy": np.array([share is None])}
+                example.extras["emphasis"] = np.array([self.emphases.get(key_of(question), 1)], np.float32)
             examples.append(example)
         return examples
 

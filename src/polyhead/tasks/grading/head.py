@@ -11,6 +11,8 @@ GAIN = 10.0
 """Lets the few weights on the alignment move as far in a short run as a wide layer's sum does."""
 UNLIKE = 0.3
 """Below this cosine, an answer that shares no word with the question or the reference is off the topic."""
+USUAL_ESSAY = 150
+"""In tokens."""
 
 
 class GradingHead(Head):
@@ -31,7 +33,8 @@ class GradingHead(Head):
         with torch.no_grad():
             for parameter in (self.importance.weight, self.from_hidden.weight):
                 parameter.zero_()
-            self.merit.weight[:] = torch.tensor([1.0, 5.0, 1.0, 0, 0, 0, 0]) / GAIN
+            by_length = codec.references == "never"  # an essay has no alignment to start from
+            self.merit.weight[:] = torch.tensor([1.0, 5.0, 1.0, by_length, 0, 0, 0]) / GAIN
             self.merit.bias[:] = 0.5 / GAIN
             self.gate.weight[:] = -14 / GAIN
             self.gate.bias[:] = 6 / GAIN
@@ -57,7 +60,9 @@ class GradingHead(Head):
         likeness = torch.cat([matched, torch.cosine_similarity(answer, reference)[:, None]], 1)
         shape = torch.cat([lengths.log() / 2 - 1.5, counts[:, 0, :FUNCTION] / lengths[:, :1]], 1)
         features = torch.cat([(likeness - 0.5) * has_reference, shape], 1)  # (pairs, 7)
-        hidden = self.hidden(torch.cat([answer, answer * reference, (answer - reference).abs()], 1))
+        # For an essay, its length stands in: what length is worth depends on the prompt, which the vector shows.
+        other = torch.where(has_reference, reference, (lengths[:, :1] / USUAL_ESSAY).log())
+        hidden = self.hidden(torch.cat([answer, answer * other, (answer - reference).abs()], 1))
         more_merit, more_gate = self.from_hidden(hidden).unbind(1)  # (pairs,)
         cues = inputs["cues"]  # (pairs, 4)
         remote = cues[:, -1:] * (1 - likeness[:, -1:].detach() / UNLIKE).clamp(0, 1)
@@ -72,7 +77,7 @@ class GradingHead(Head):
         best = torch.zeros_like(inputs["share"]).scatter_reduce(
             0, example, outputs["shares"], "amax", include_self=False
         )
-        errors = (best - inputs["share"]).square() * ~decoy
+        errors = (best - inputs["share"]).square() * ~decoy * inputs["emphasis"]
         gates, good = outputs["gates"], inputs["share"] >= 0.5
         wrong = nn.functional.softplus(gates) * decoy[example] + nn.functional.softplus(-gates) * good[example]
         return errors.sum() + 0.1 * wrong.sum()

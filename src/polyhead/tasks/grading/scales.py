@@ -4,6 +4,9 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import median
+
+import numpy as np
 
 from polyhead.data.fields import Record, fold
 from polyhead.errors import PolyheadError, require
@@ -11,12 +14,13 @@ from polyhead.tasks.scales import Scale
 
 ENOUGH_ANSWERS = 5
 """With fewer, a question's best score says too little about its scale."""
+ENOUGH_FOR_SPREAD, LEAST_SPREAD = 30, 0.05
 USUAL = "usual"
 Scales = dict[str, list[float]]
 
 
 @lru_cache(1024)
-def _key(question: str | None) -> str:
+def key_of(question: str | None) -> str:
     """A hash, so that a checkpoint does not give away the exam."""
     return hashlib.sha256(fold(question).encode()).hexdigest()[:16]
 
@@ -25,7 +29,7 @@ def fit_scales(records: Sequence[Record]) -> Scales:
     """By question, and under `USUAL` the scale for new questions, if most questions share one."""
     by_question: defaultdict[str, list[Record]] = defaultdict(list)
     for record in records:
-        by_question[_key(record.get("question"))].append(record)
+        by_question[key_of(record.get("question"))].append(record)
     lowest, highest = (end(record["score"] for record in records) for end in (min, max))
     require(lowest < highest, f"training needs different scores, and all are {lowest:g}.")
     scales = {}
@@ -42,13 +46,23 @@ def fit_scales(records: Sequence[Record]) -> Scales:
     return {key: list(scale) for key, scale in scales.items()}
 
 
+def fit_emphases(records: Sequence[Record], scales: Scales) -> dict[str, float]:
+    """Where a question's scores lie close together on its scale, a small error matters more. The median gets 1."""
+    shares: defaultdict[str, list[float]] = defaultdict(list)
+    for record in records:
+        shares[key_of(record.get("question"))].append(scale_of(record, scales).share(record["score"]))
+    spreads = {key: max(np.std(own), LEAST_SPREAD) for key, own in shares.items() if len(own) >= ENOUGH_FOR_SPREAD}
+    usual = median(spreads.values() or [1])
+    return {key: round(float(usual / spread) ** 1.5, 3) for key, spread in spreads.items()}
+
+
 def _stated(records: Sequence[Record], name: str) -> list[float]:
     return [record[name] for record in records if record.get(name) is not None]
 
 
 def scale_of(record: Record, scales: Scales) -> Scale:
     """What the record states comes first, then what its question had in training."""
-    known = scales.get(_key(record.get("question"))) or scales.get(USUAL)
+    known = scales.get(key_of(record.get("question"))) or scales.get(USUAL)
     low, high = record.get("min_score"), record.get("max_score")
     if high is None:
         if not known:
