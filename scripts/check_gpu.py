@@ -12,13 +12,14 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from benchmark_training import Course, run_polyhead, run_trainer
-from turns import race, report
+from turns import Contestant, race, report
 
 from polyhead.config.compose import compose
 from polyhead.config.schema import TrainConfig
@@ -55,6 +56,18 @@ def write_texts(kind: str, words: int, path: Path) -> None:
             print(json.dumps({"text": " ".join(f"w{rank}" for rank in ranks), "label": "abc"[index % 3]}), file=file)
 
 
+def contestants(encoder: Path, words: int, kind: str, peers: list[str]) -> Iterator[tuple[str, Contestant]]:
+    write_texts(kind, words, data := encoder / f"{kind}.jsonl")
+    settings = ["task=classification", f"data.train={data}", "data.dev_share=0"]
+    settings += [f"encoder.name={encoder}", "encoder.window=512", "encoder.check_language=false"]
+    settings += [f"trainer.batch_size={BATCH_SIZES[kind]}", "trainer.epochs=10", "trainer.device=cuda"]
+    for name, graphs in {"polyhead": True, "polyhead, without graphs": False}.items():
+        config = compose(TrainConfig, [*settings, f"trainer.cuda_graphs={graphs}"])
+        yield name, partial(run_polyhead, config, COURSE)
+    for peer in peers:
+        yield f"Trainer, {peer}", partial(run_trainer, peer, config, COURSE)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--skip-checks", action="store_true")
@@ -72,29 +85,18 @@ def main() -> None:
             [sys.executable, "-m", "pytest", "-q", Path(__file__).parents[1] / "tests/test_gpu.py"], check=True
         )
     with tempfile.TemporaryDirectory() as scratch:
-        words, contestants = {name: write_encoder(name, Path(scratch, name)) for name in ENCODERS}, {}
-        for workload in options.workloads:
-            encoder, kind = workload.split(":")
-            write_texts(kind, words[encoder], data := Path(scratch, f"{encoder}-{kind}.jsonl"))
-            settings = ["task=classification", f"encoder.name={scratch}/{encoder}", "encoder.window=512"]
-            settings += [f"data.train={data}", "data.dev_share=0", f"trainer.batch_size={BATCH_SIZES[kind]}"]
-            config = compose(
-                TrainConfig,
-                [
-                    *settings,
-                    "trainer.epochs=10",
-                    "encoder.check_language=false",
-                    "trainer.device=cuda",
-                    "trainer.cuda_graphs=true",
-                ],
-            )
-            contestants[workload, "polyhead"] = partial(run_polyhead, config, COURSE)
-            for peer in options.peers:
-                contestants[workload, f"Trainer, {peer}"] = partial(run_trainer, peer, config, COURSE)
-        results = race(contestants, together=True)  # so that the peers compile side by side
-    for workload in options.workloads:
-        print(f"\n{workload}")
-        report({name: result for (own, name), result in results.items() if own == workload}, skip=0)
+        words = {name: write_encoder(name, Path(scratch, name)) for name in ENCODERS}
+        for kind in BATCH_SIZES:  # all at once would not fit the GPU
+            encoders = [name for name in ENCODERS if f"{name}:{kind}" in options.workloads]
+            entered = {
+                (encoder, name): contestant
+                for encoder in encoders
+                for name, contestant in contestants(Path(scratch, encoder), words[encoder], kind, options.peers)
+            }
+            results = race(entered, together=True)  # so that the peers compile side by side
+            for encoder in encoders:
+                print(f"\n{encoder}:{kind}")
+                report({name: result for (own, name), result in results.items() if own == encoder}, skip=0)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from polyhead.data.fields import Record
 from polyhead.data.sources import Row
 from polyhead.serving.predictor import Predictor, characters
@@ -42,14 +44,15 @@ class Batcher:
     async def predict(self, rows: list[Row]) -> list[Record]:
         if not rows:
             return []
-        job = Job(rows, asyncio.get_running_loop().create_future())
+        order = sorted(range(len(rows)), key=lambda index: characters(rows[index].given))  # alike lengths run together
+        job = Job([rows[index] for index in order], asyncio.get_running_loop().create_future())
         self.waiting.append(job)
         if self.idle:
             self.idle -= 1
             self.tasks.add(task := asyncio.create_task(self._work()))
             task.add_done_callback(self.tasks.discard)
         await job.done
-        return [job.found[index] for index in range(len(rows))]
+        return [job.found[place] for place in np.argsort(order).tolist()]
 
     async def _work(self) -> None:
         while parts := self._take():
