@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from hydra import compose as hydra_compose
 from hydra import initialize_config_dir
@@ -18,8 +18,6 @@ from polyhead import tasks
 from polyhead.config.schema import DataConfig, HeadConfig, TrainConfig
 from polyhead.errors import PolyheadError, first_line, located, require, suggest
 
-Config = TypeVar("Config")
-
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"  # a wheel; a checkout
 _GROUPS = ("task", "encoder", "experiment", "cluster")
@@ -30,7 +28,7 @@ LITERAL = re.compile(
 LISTS = ("data.extra", "data.unlabelled", "slices")
 
 
-def compose(schema: type[Config], overrides: Sequence[str], config_dir: Path | None = None) -> Config:
+def compose[Config](schema: type[Config], overrides: Sequence[str], config_dir: Path | None = None) -> Config:
     """`config_dir` holds the user's own `task/`, `encoder/` and `experiment/` files."""
     store, verb = ConfigStore.instance(), schema.__name__.removesuffix("Config").lower()
     store.store(f"{verb}_schema", schema)
