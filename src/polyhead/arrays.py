@@ -102,7 +102,7 @@ class Batch:
                 extras[name] = np.concatenate([e.pointers[name] + s for e, s in zip(own, starts(counts), strict=True)])
             extras |= {"read_counts": counts, "steps": np.arange(counts.max())}
             batches[head] = cls(tokens, {"reads": reads[done : done + counts.sum()], **extras})
-            done += counts.sum()
+            done += int(counts.sum())
         return batches
 
 

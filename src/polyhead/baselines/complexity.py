@@ -47,8 +47,8 @@ def _surface(texts: Sequence[str]) -> Array:
             len(text),
             len(words),
             sizes.mean(),
-            sizes.max(),
-            (sizes > 6).sum(),
+            int(sizes.max()),
+            int((sizes > 6).sum()),
             len(set(words)) / len(words),
             *marks,
         ]

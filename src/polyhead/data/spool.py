@@ -7,18 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Self
 
 import numpy as np
 
 from polyhead.arrays import Array
 from polyhead.errors import require
 
-Item = TypeVar("Item")
-
 
 @dataclass(eq=False)
-class Spool(Sequence[Item]):
+class Spool[Item](Sequence[Item]):
     """Scratch space for one run: nothing reads a file that an earlier run left."""
 
     content: Any

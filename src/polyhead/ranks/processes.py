@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import torch
 import torch.distributed as dist
@@ -35,7 +35,8 @@ class Processes(Ranks):
         with warnings.catch_warnings(action="ignore", category=UserWarning), _contact():  # of its choice of threads
             self.state = PartialState(cpu=on_cpu, backend="gloo" if on_cpu else "nccl", timeout=ANSWER_TIME)
             self.index, self.count = self.state.process_index, self.state.num_processes
-            self.hosts = dist.new_group(backend="gloo", timeout=IDLE_TIME if self.index else ANSWER_TIME)
+            hosts = dist.new_group(backend="gloo", timeout=IDLE_TIME if self.index else ANSWER_TIME)
+            self.hosts = cast(dist.ProcessGroup, hosts)  # every rank is a member
             given: list[Any] = [None] * self.count
             dist.all_gather_object(given, settings, self.hosts)
         require(set(given) == {settings}, "the ranks were started with different settings.")

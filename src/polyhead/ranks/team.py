@@ -6,9 +6,8 @@ told what to compute. So there is one folder and one log, and no decision on whi
 
 import signal
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-Result = TypeVar("Result")
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR2") if hasattr(signal, name)]
 
 
@@ -19,15 +18,15 @@ class Ranks:
         self.signals: set[int] = set()
         """The requests to stop that have come. Another rank's arrive with the next `any`."""
 
-    def build(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def build[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Make an object here, and then its twin on each other rank. In later calls, each rank uses its own."""
         return function(*arguments)
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run a function on all ranks at once. Only such a function may use `any` and `add_up`."""
         return function(*arguments)
 
-    def map(self, function: Callable[[Any], Result], shares: Sequence[Any]) -> list[Result]:
+    def map[Result](self, function: Callable[[Any], Result], shares: Sequence[Any]) -> list[Result]:
         """Give each rank one share."""
         return [function(share) for share in shares]
 

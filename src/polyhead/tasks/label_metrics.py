@@ -44,7 +44,7 @@ class LabelMetrics(Metrics):
         )
         occurs = gold + predicted > 0
         f1 = 2 * right / np.where(occurs, gold + predicted, 1)
-        scores = {
+        scores: dict[str, float] = {
             "accuracy": right.sum() / gold.sum(),
             "macro_f1": f1[occurs].mean(),
             "macro_recall": (right[gold > 0] / gold[gold > 0]).mean(),
