@@ -93,7 +93,8 @@ def test_int8_rounds_a_heads_wide_layers_too_and_keeps_its_score(task, run, tmp_
 def test_predicting_leaves_no_garbage_for_a_long_run_to_pile_up(task, exported):
     model, rows = polyhead.load(exported), [*TOY_ROWS[task](5), with_text(task, "#sogood")]
     model.predict(rows)
-    gc.collect()
+    while gc.collect():  # what export left may take several rounds
+        pass
     model.predict(rows)
     assert gc.collect() == 0
 

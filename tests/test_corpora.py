@@ -11,10 +11,11 @@ import pytest
 from conftest import needs_corpora
 
 from polyhead import PolyheadError
+from polyhead.data.corpora import CORPORA
 from polyhead.data.corpora.causality import from_tree
 from polyhead.data.corpora.corpus import Corpus, digest, letters_of
 from polyhead.data.fields import Columns
-from polyhead.data.sources import CORPORA, read_all
+from polyhead.data.sources import read_all
 from polyhead.tasks.opinions.codec import OpinionsCodec
 from polyhead.tasks.tagging.codec import TaggingCodec
 

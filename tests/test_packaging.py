@@ -36,7 +36,8 @@ def test_an_installed_copy_trains_and_predicts_in_an_empty_folder(origin, encode
     assert str(site) in run("-c", "from polyhead.config.compose import CONF; print(CONF)")
     command = site / "bin/polyhead"
     run(command, "train", f"encoder.name={encoder}", "encoder.check_language=false", "trainer.epochs=1")
-    record = json.loads(run(command, "predict", "checkpoint=checkpoints/sentiment", input="good day"))
+    said = run(command, "predict", "checkpoint=checkpoints/sentiment", input="good day", stderr=subprocess.STDOUT)
+    record = json.loads(said)  # and nothing else
     assert set(record["prediction"]["probabilities"]) == {"negative", "neutral", "positive"}
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import threading
 
 from tqdm import tqdm
 
@@ -16,6 +17,7 @@ def set_up_logging() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which starts a process to watch it
     log = logging.getLogger("polyhead")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [_AboveProgressBar()], False

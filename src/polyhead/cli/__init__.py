@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     set_up_logging()
     # torch and transformers make millions of lasting objects, which the collector would walk as they load and at exit.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_spare_the_last_collection)
     try:
         if options.multirun:
             verb.sweep(Space.parse(options.settings, options.config_dir))
@@ -46,6 +46,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _spare_the_last_collection() -> None:
+    if "triton" in sys.modules:  # it would list each of its objects as a leak
+        gc.unfreeze()
+    else:
+        gc.freeze()
 
 
 def _parser() -> argparse.ArgumentParser:

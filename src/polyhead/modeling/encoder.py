@@ -50,7 +50,7 @@ class Encoder(nn.Module):
     def recompute(self) -> None:
         """Save memory in training: keep only each layer's input, and run the layer again for the backward pass."""
         require(self.network.supports_gradient_checkpointing, "this encoder cannot do trainer.recompute=true.")
-        self.network.gradient_checkpointing_enable({"use_reentrant": False})
+        self.network.activation_checkpointing_enable({"use_reentrant": False})
 
     def record_passes(self) -> None:
         """Promise that each training pass's gradients are computed, and copied, before the next pass starts."""
