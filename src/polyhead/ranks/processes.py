@@ -20,7 +20,7 @@ from accelerate import PartialState
 from polyhead.config.schema import Device
 from polyhead.errors import PolyheadError, StoppedError, first_line, located, require
 from polyhead.modeling.hardware import choose_device
-from polyhead.ranks.team import STOP_SIGNALS, Ranks, Result
+from polyhead.ranks.team import STOP_SIGNALS, Ranks
 
 # A rank that dies closes its sockets, which the others see at once. These are for one that freezes.
 ANSWER_TIME, IDLE_TIME = timedelta(minutes=10), timedelta(hours=6)
@@ -45,7 +45,7 @@ class Processes(Ranks):
         """On the main rank: the number under which the others keep each object's twin."""
         self.dropped: list[int] = []
 
-    def build(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def build[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         own, key = function(*arguments), next(self.numbers)  # first here, so that an error or a download comes once
         self._order(function, arguments, key)
         self.keys[id(own)] = key
@@ -55,11 +55,11 @@ class Processes(Ranks):
     def _forget(self, identity: int) -> None:
         self.dropped.append(self.keys.pop(identity))
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         self._order(function, arguments)
         return function(*arguments)
 
-    def map(self, function: Callable[[Any], Result], shares: Sequence[Any]) -> list[Result]:
+    def map[Result](self, function: Callable[[Any], Result], shares: Sequence[Any]) -> list[Result]:
         self._order(self._map, (function,))
         results = self._map(function, list(shares))
         for result in results:

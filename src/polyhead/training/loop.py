@@ -108,7 +108,7 @@ class Loop:
     def is_sound(self) -> bool:
         """Whether the weights still give numbers. A step's own loss is from before its update."""
         head, examples = next(iter(self.examples.items()))
-        example = self.model.codecs[head].vary(examples[self.places[0]], np.random.default_rng(0))
+        example = self.model.codecs[head].vary(examples[int(self.places[0])], np.random.default_rng(0))
         return not any(
             np.isnan(output).any() for output in self.model.infer({head: Batch.of([example])})[head].values()
         )
