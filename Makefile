@@ -23,9 +23,9 @@ demo: install
 	$(PREDICT) head=grading input=sample:grading:test | head -n 1
 	@echo 'To try it in a browser: $(BIN)/polyhead serve checkpoint=bundles/demo'
 
-# Threads that spin while they wait would starve the other workers.
+# The workers fill the cores, so torch gets one thread in each.
 test: install
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	MKL_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
