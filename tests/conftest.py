@@ -11,6 +11,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 import torch
 from hypothesis import settings
@@ -22,6 +23,9 @@ from polyhead.training.loop import Loop
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
+# Seconds. A wait only catches a hang: it must outlast a busy machine, and the libraries' own 5 s do not.
+PATIENCE = 200
+web = httpx.Client(timeout=PATIENCE, headers={"Connection": "close"})
 FIXTURES = Path(__file__).parent / "fixtures"
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 CUES = {"positive": ["good", "great", "party"], "negative": ["bad", "worst", "enraged"], "neutral": ["table", "noon"]}
@@ -147,8 +151,8 @@ def weights(folder):
     return (folder / "model.safetensors").read_bytes()
 
 
-def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.02)
@@ -179,10 +183,18 @@ def serving(*settings, python=sys.executable):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=BROWSER, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def tab(browser):
+    with browser.new_page() as page:
+        page.set_default_timeout(1000 * PATIENCE)
+        yield page
 
 
 def interrupted(monkeypatch, step, *arguments):

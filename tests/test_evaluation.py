@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import failure, toy_rows, write_csv
+from conftest import PATIENCE, failure, toy_rows, write_csv
 
 from polyhead.data.fields import GROUP
 from polyhead.evaluation.scoring import Scorer
@@ -81,7 +81,7 @@ def test_workers_started_from_the_root_import_the_package():
         "import multiprocessing as m\n"
         "with m.get_context('spawn').Pool(1) as pool: print(pool.apply(eval, ['__import__(\"evaluate\").Metric']))"
     )
-    result = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, timeout=120)
+    result = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, timeout=PATIENCE)
     assert "evaluate.module.Metric" in result.stdout
 
 

@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
 import pytest
-from conftest import assert_close, serving, toy_rows, write_csv
+from conftest import assert_close, serving, toy_rows, web, write_csv
 
 import polyhead
 
@@ -59,8 +58,8 @@ def test_a_service_host_needs_no_torch(bundle, checkpoint, tmp_path):
     test = write_csv(tmp_path / "test.csv", toy_rows(9, 1))
     assert "report.html" in run("evaluate", f"checkpoint={bundle}", f"data.test={test}", "out=report").stdout
     with serving(f"checkpoint={bundle}", python=python) as (url, _):
-        assert_close(httpx.post(f"{url}/predict", json="a good day").json(), expected)
-        assert "<title>Polyhead" in httpx.get(url).text
+        assert_close(web.post(f"{url}/predict", json="a good day").json(), expected)
+        assert "<title>Polyhead" in web.get(url).text
     for arguments in (["train"], ["predict", f"checkpoint={checkpoint}"], ["export", f"checkpoint={checkpoint}"]):
         assert run(*arguments).stderr.endswith("pip install '.[train]'\n")
 

@@ -16,13 +16,14 @@ def url(bundle):
 
 
 @pytest.fixture
-def page(browser, url):
+def page(tab, url):
     """It must raise no error, and fetch nothing from elsewhere."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("request", lambda request: request.url.startswith((url, "data:")) or faults.append(request.url))
-    page.goto(url)
-    yield page
+    faults = []
+    tab.on("pageerror", faults.append)
+    tab.on("request", lambda request: request.url.startswith((url, "data:")) or faults.append(request.url))
+    tab.goto(url)
+    expect(tab.locator("#model option")).to_have_count(1 + len(MODELS))
+    yield tab
     assert not faults
 
 

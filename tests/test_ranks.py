@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 import torch
-from conftest import TOY_ROWS, assert_close, toy_rows, train, wait_for, write_csv, write_jsonl
+from conftest import PATIENCE, TOY_ROWS, assert_close, toy_rows, train, wait_for, write_csv, write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -70,7 +70,7 @@ def started(count, *arguments):
 def run(count, *arguments):
     """The main rank's output. The others must have none."""
     with started(count, *arguments) as processes:
-        first, *others = (process.communicate(timeout=200) for process in processes)
+        first, *others = (process.communicate(timeout=PATIENCE) for process in processes)
     assert [process.returncode for process in processes] == [0] * count, (first, others)
     assert others == [("", "")] * (count - 1)
     return first[0]
@@ -129,7 +129,7 @@ def test_torchrun_predicts_into_one_stream(checkpoint, tmp_path):
     rows = toy_rows(23)
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", f"--master-port={free_port()}"]
     settings = [f"checkpoint={checkpoint}", f"input={write_csv(tmp_path / 'a.csv', rows)}", "device=cpu"]
-    done = subprocess.run([*launcher, "-m", "polyhead", "predict", *settings], capture_output=True, timeout=90)
+    done = subprocess.run([*launcher, "-m", "polyhead", "predict", *settings], capture_output=True, timeout=PATIENCE)
     assert [json.loads(line)["text"] for line in done.stdout.splitlines()] == [row["text"] for row in rows], done.stderr
 
 
@@ -142,7 +142,7 @@ def test_a_run_outlives_a_stop_and_the_death_of_either_rank_and_ends_on_one(reci
         with started(2, "-m", "polyhead", "train", *settings, f"out={tmp_path}") as processes:
             wait_for(lambda before=before: state.exists() and state.read_bytes() != before)
             processes[victim].send_signal(number)
-            logs = [process.communicate(timeout=20)[1] for process in processes]
+            logs = [process.communicate(timeout=PATIENCE)[1] for process in processes]
         assert all(process.returncode for process in processes)
         assert words in logs[0]
         assert "Traceback" not in logs[0]

@@ -39,14 +39,15 @@ SHOWN = {
 
 
 @pytest.mark.parametrize("task", ROWS)
-def test_it_stands_alone_and_shows_the_worst_error_as_text(browser, task, tmp_path):
+def test_it_stands_alone_and_shows_the_worst_error_as_text(tab, task, tmp_path):
     path = write_jsonl(tmp_path / "a.jsonl", ROWS[task])
     main(["evaluate", f"checkpoint={path}", f"data.test={path}", f"task={task}", f"out={tmp_path}"])
-    page, requests = browser.new_page(viewport={"width": 400, "height": 800}), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(url := (tmp_path / "report.html").as_uri())
+    requests = []
+    tab.set_viewport_size({"width": 400, "height": 800})
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.goto(url := (tmp_path / "report.html").as_uri())
     selector, texts = SHOWN[task]
-    assert page.locator(selector).all_text_contents() == texts
-    assert page.locator("svg circle").first.is_visible()
-    assert (requests, page.locator("img, b").count()) == ([url], 0)
-    assert page.evaluate("document.documentElement.scrollWidth") == 400
+    assert tab.locator(selector).all_text_contents() == texts
+    assert tab.locator("svg circle").first.is_visible()
+    assert (requests, tab.locator("img, b").count()) == ([url], 0)
+    assert tab.evaluate("document.documentElement.scrollWidth") == 400

@@ -13,7 +13,7 @@ import httpx
 import numpy as np
 import pytest
 import tritonclient.http as triton
-from conftest import FIXTURES, assert_close, failure, serving, toy_rows
+from conftest import FIXTURES, PATIENCE, assert_close, failure, serving, toy_rows, wait_for, web
 from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,7 +41,7 @@ def model(bundle):
 
 
 def post(server, body, model="mood"):
-    return httpx.post(f"{server}/models/{model}/predict", content=body if isinstance(body, bytes) else json.dumps(body))
+    return web.post(f"{server}/models/{model}/predict", content=body if isinstance(body, bytes) else json.dumps(body))
 
 
 @pytest.mark.parametrize("body", ["a good day", {"id": "007", "Text": "bad \ud83d"}, ["great", {"text": ""}], []])
@@ -70,10 +70,10 @@ def test_a_bad_request_names_its_cause(server, body, status, cause):
 
 
 def test_a_large_body_is_refused_before_it_is_sent_or_as_it_streams(server):
-    with socket.create_connection(("127.0.0.1", httpx.URL(server).port), timeout=5) as line:
+    with socket.create_connection(("127.0.0.1", httpx.URL(server).port), timeout=PATIENCE) as line:
         line.sendall(b"POST /models/mood/predict HTTP/1.1\r\nHost: a\r\nContent-Length: 9999999999\r\n\r\n")
         assert b" 413 " in line.recv(100)
-    assert httpx.post(f"{server}/models/mood/predict", content=iter([b" " * 100_000] * 6)).status_code == 413
+    assert web.post(f"{server}/models/mood/predict", content=iter([b" " * 100_000] * 6)).status_code == 413
 
 
 def test_a_stalled_body_gives_up_its_place(model, monkeypatch):
@@ -98,15 +98,15 @@ def test_among_concurrent_requests_only_the_bad_one_fails(server, model):
 
 
 def test_it_describes_itself(server):
-    assert httpx.get(f"{server}/models").json()["mood"] == {
+    assert web.get(f"{server}/models").json()["mood"] == {
         "heads": {"sentiment": "classification"},
         "fields": ["text"],
     }
-    assert "mood, exam" in httpx.post(f"{server}/predict", json="a").json()["error"]
+    assert "mood, exam" in web.post(f"{server}/predict", json="a").json()["error"]
     assert "Did you mean 'mood'?" in post(server, "a", "moood").json()["error"]
-    route = httpx.get(f"{server}/openapi.json").json()["paths"]["/models/{name}/predict"]["post"]
+    route = web.get(f"{server}/openapi.json").json()["paths"]["/models/{name}/predict"]["post"]
     assert post(server, route["requestBody"]["content"]["application/json"]["example"]).status_code == 200
-    metrics = httpx.get(f"{server}/metrics").text
+    metrics = web.get(f"{server}/metrics").text
     assert 'polyhead_requests_total{model="mood",status="200"}' in metrics
     assert "moood" not in metrics
 
@@ -148,7 +148,7 @@ def test_a_triton_client_works(server, model, binary):
 )
 def test_a_bad_tensor_names_its_cause(server, change, cause):
     body = {"inputs": [{"name": "text", "shape": [1], "datatype": "BYTES", "data": ["a"]} | change]}
-    answer = httpx.post(f"{server}/v2/models/mood/infer", json=body)
+    answer = web.post(f"{server}/v2/models/mood/infer", json=body)
     assert (answer.status_code // 100, cause in answer.json()["error"]) == (4, True)
 
 
@@ -159,15 +159,24 @@ def test_binary_strings_are_read_as_triton_writes_them(texts):
     )
 
 
+def listens(url):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", httpx.URL(url).port)) == 0
+
+
 def test_sigterm_finishes_what_is_in_flight_and_no_text_is_logged(bundle):
-    with serving(f"checkpoint={bundle}") as (url, process), ThreadPoolExecutor(1) as client:
-        httpx.post(f"{url}/predict?text=secret", json={"secret": "secret"})
-        slow = client.submit(httpx.post, f"{url}/predict", json=["secret good day " * 50] * 300, timeout=60)
-        while "polyhead_requests_in_flight 1" not in httpx.get(f"{url}/metrics").text:
-            assert not slow.done()
+    def ending_after_the_signal():
+        yield b'["secret good day", '
+        wait_for(lambda: "polyhead_requests_in_flight 1" in web.get(f"{url}/metrics").text)
         process.send_signal(signal.SIGTERM)
-        assert len(slow.result().json()) == 300
-        assert (process.wait(20), process.stderr.read()) == (0, "")
+        wait_for(lambda: not listens(url))
+        yield b'"secret bad day"]'
+
+    with serving(f"checkpoint={bundle}") as (url, process):
+        web.post(f"{url}/predict?text=secret", json={"secret": "secret"})
+        answer = web.post(f"{url}/predict", content=ending_after_the_signal())
+        assert [row["prediction"]["label"] for row in answer.json()] == ["positive", "negative"]
+        assert (process.wait(PATIENCE), process.stderr.read()) == (0, "")
 
 
 def test_a_taken_port_is_named(server, bundle):
@@ -187,7 +196,7 @@ class Gate:
 
     def __call__(self, records):
         self.batches.append([record["text"] for record in records])
-        assert self.open.wait(10)
+        assert self.open.wait(PATIENCE)
         if "crash" in self.batches[-1]:
             raise RuntimeError(f"cannot read {self.batches[-1]}")
         return records

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+from conftest import PATIENCE
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 STOPPED_AND_RESUMED = """
@@ -26,7 +27,7 @@ def test_each_tracker_gets_one_whole_curve_and_keeps_it_here(recipe, tmp_path):
     settings = [*recipe, "trainer.epochs=3", "track=[tensorboard,wandb,mlflow]", "out=run"]
     plain = {name: value for name, value in os.environ.items() if not name.startswith(("WANDB", "MLFLOW"))}
     command = [sys.executable, "-c", STOPPED_AND_RESUMED, *settings]
-    done = subprocess.run(command, cwd=tmp_path, env=plain, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(command, cwd=tmp_path, env=plain, capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == 0, done.stderr
     history = json.loads((tmp_path / "run/metrics.json").read_text())["history"]
     curve = [[entry["step"], entry["dev"]["macro_f1"]] for entry in history]
