@@ -54,6 +54,21 @@ def test_rows_that_a_model_or_its_origin_saw_are_counted(recipe, checkpoint, bun
         assert "216 of these rows were in its training data" in capsys.readouterr().out
 
 
+def test_a_slice_that_is_one_group_has_the_interval_of_its_rows_alone(tmp_path):
+    rows = [
+        row | {"answer": f"answer {n}", "prediction": {"score": row["score"] + n % 7}}
+        for n, row in enumerate(toy_answers(200))
+    ]
+
+    def scored(rows):
+        path = write_jsonl(tmp_path / "a.jsonl", rows)
+        settings = [f"checkpoint={path}", f"data.test={path}", "task=grading", "metric=rmse", "slices=question"]
+        return evaluate(tmp_path / "out", *settings)
+
+    interval = scored(rows)["slices"]["question"]["so ?"]["interval"]
+    assert interval == pytest.approx(scored(rows[::2])["intervals"]["rmse"], abs=0.1)
+
+
 def test_related_rows_are_resampled_together(tmp_path):
     rows = [row | {"question": f"q{n // 10}", "school": n // 50} for n, row in enumerate(toy_answers(200))]
     predicted = [row | {"prediction": {"score": row["score"] + n // 10}} for n, row in enumerate(rows)]

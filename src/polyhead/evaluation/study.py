@@ -52,7 +52,8 @@ class Study:
         self.codec, self.metrics, self.rows, self.systems = codec, scorer.metrics, rows, systems
         self.records = records = [row.record for row in rows]
         prints = fingerprints(codec, records)
-        self.unit, self.groups = _groups(codec, records, prints, group)
+        self.groupings = _groupings(codec, records, prints, group)
+        self.unit, self.groups = self._grouping(np.arange(len(rows)))
         self.overlaps = [{part: int(np.isin(prints, own).sum()) for part, own in one.seen.items()} for one in systems]
         self.counts = [self.metrics.counts(records, system.predictions) for system in systems]
         self.claims = [Claims.of(self.metrics, records, system.predictions) for system in systems]
@@ -62,6 +63,11 @@ class Study:
             for index, system in enumerate(systems)
         ]
         self.metric = next(name for name in [metric, *self.metrics.names()] if name in self.estimates[0])
+
+    def _grouping(self, members: Array) -> tuple[str, Array]:
+        """The first that parts these rows, since every resample of a single group is the same."""
+        unit, groups = next((own for own in self.groupings if np.ptp(own[1][members])), self.groupings[-1])
+        return unit, np.unique(groups[members], return_inverse=True)[1]
 
     def _score(self, index: int, weights: Array) -> dict[str, Any]:
         scores, claims = self.metrics.summarise(self.counts[index], weights), self.claims[index]
@@ -77,7 +83,7 @@ class Study:
         for title, name, members in slices_of(self.rows, list(map(characters, self.records)), columns):
             counts = [{key: values[members] for key, values in own.items()} for own in self.counts]
             scorers = [partial(self.metrics.summarise, own) for own in counts]
-            estimates = resample(scorers, np.unique(self.groups[members], return_inverse=True)[1], FEWEST)
+            estimates = resample(scorers, self._grouping(members)[1], FEWEST)
             found.setdefault(title, []).append(Slice(name, len(members), [own.get(self.metric) for own in estimates]))
         return found
 
@@ -97,9 +103,8 @@ class Study:
         ]
 
 
-def _groups(codec: Codec, records: Sequence[Record], prints: Array, column: str | None) -> tuple[str, Array]:
-    """A single group cannot be resampled. Then, as by default, only copies of a text belong together."""
-    for name, key in [(column, GROUP.name), (codec.related_by, codec.related_by)]:
-        if name and key and (groups := numbered(record.get(key) for record in records)).any():
-            return name, groups
-    return "text", numbered(prints.tolist())
+def _groupings(codec: Codec, records: Sequence[Record], prints: Array, column: str | None) -> list[tuple[str, Array]]:
+    """The ways in which rows belong together, the preferred first. In the last, only copies of a text do."""
+    keys = [(column, GROUP.name), (codec.related_by, codec.related_by)]
+    named = [(name, numbered(record.get(key) for record in records)) for name, key in keys if name and key]
+    return [*named, ("text", numbered(prints.tolist()))]
