@@ -25,7 +25,7 @@ settings.load_profile("quick")
 
 # Seconds. A wait only catches a hang: it must outlast a busy machine, and the libraries' own 5 s do not.
 PATIENCE = 200
-web = httpx.Client(timeout=PATIENCE, headers={"Connection": "close"})
+web = httpx.Client(timeout=PATIENCE, limits=httpx.Limits(max_keepalive_connections=0))
 FIXTURES = Path(__file__).parent / "fixtures"
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 CUES = {"positive": ["good", "great", "party"], "negative": ["bad", "worst", "enraged"], "neutral": ["table", "noon"]}
