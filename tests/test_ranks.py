@@ -142,7 +142,7 @@ def test_a_run_outlives_a_stop_and_the_death_of_either_rank_and_ends_on_one(reci
         with started(2, "-m", "polyhead", "train", *settings, f"out={tmp_path}") as processes:
             wait_for(lambda before=before: state.exists() and state.read_bytes() != before)
             processes[victim].send_signal(number)
-            logs = [process.communicate(timeout=PATIENCE)[1] for process in processes]
+            logs = [process.communicate(timeout=20)[1] for process in processes]  # they must exit at once
         assert all(process.returncode for process in processes)
         assert words in logs[0]
         assert "Traceback" not in logs[0]
